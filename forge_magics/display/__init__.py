@@ -1,0 +1,1 @@
+"""Events and turns as HTML, text and widgets."""

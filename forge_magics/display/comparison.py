@@ -1,0 +1,135 @@
+"""A comparison as blocks: pass rates, then runs side by side."""
+
+from __future__ import annotations
+
+import functools
+import json
+import operator
+import statistics
+from collections import Counter
+
+from markupsafe import Markup
+
+from .. import scoring
+from ..compare import Comparison, Run, Side
+from ..messages import ToolCall
+from . import blocks, inspector, transcript
+from .blocks import Block
+
+_GROUPS_SHOWN = 12
+
+
+def report(comparison: Comparison) -> Block:
+    groups = comparison._groups()
+    shared = [n for n in (groups[0][0].turn.notes if groups else []) if n.startswith("Replies are")]
+    parts = [*map(blocks.note, [*shared, *comparison._notes])]
+    if len(groups) == 1:
+        return blocks.stack([*parts, side_by_side(groups[0]), _verdict(comparison)])
+    parts += [_rates(comparison), _verdict(comparison)]
+    for at, runs in enumerate(groups[:_GROUPS_SHOWN]):
+        title = group_title(comparison, runs)
+        parts.append(blocks.fold(title, side_by_side(runs, at == 0), at == 0, in_text=at == 0))
+    if len(groups) > _GROUPS_SHOWN:
+        parts.append(
+            blocks.note(f"{len(groups) - _GROUPS_SHOWN} more: use --into, then .explore().")
+        )
+    return blocks.stack(parts)
+
+
+def group_title(comparison: Comparison, runs: list[Run]) -> str:
+    marks = " ".join(_mark(run) for run in runs)
+    number = f"run {runs[0].number + 1}: " if len(comparison._seeds) > 1 else ""
+    return f"{marks} {number}{' '.join(runs[0].turn.prompt.split())[:80]}".strip()
+
+
+def _mark(run: Run) -> str:
+    return "✗" if run.error or run.passed is False else "✓" if run.passed else ""
+
+
+def _verdict(comparison: Comparison) -> Block:
+    verdict = comparison._verdict()
+    return blocks.line(verdict) if verdict else blocks.NOTHING
+
+
+def _rates(comparison: Comparison) -> Block:
+    rows, reasons = [], []
+    for side in comparison._sides:
+        if side.unavailable:
+            reasons.append(blocks.note(f"{side.title} could not run. {side.unavailable}"))
+        elif runs := [run for run in comparison._runs if run.side is side]:
+            rows.append([side.title, *_rate(comparison, side, runs), *_averages(runs)])
+    columns = ("", "Passed", "95% interval", "Steps", "Repairs", "Read", "Written", "Seconds")
+    legend = blocks.note("Steps, repairs, tokens read and written, and seconds are means per run.")
+    return blocks.stack([*([blocks.table(columns, rows), legend] if rows else []), *reasons])
+
+
+def _rate(comparison: Comparison, side: Side, runs: list[Run]) -> list[str | Block]:
+    scores = comparison._scores(side)
+    if not scores:
+        return ["not scored", ""]
+    rate = statistics.fmean(scores.values())
+    low, high = scoring.wilson(rate, len(scores))
+    marks = [run.passed for run in runs if run.passed is not None]
+    interval = f"{low:.0%} to {high:.0%}"
+
+    def stretch(width: float, colour: str) -> Markup:
+        return blocks.styled(f"width:{width:.1%};height:10px;background:{colour}", "")
+
+    band = "rgba(59,130,196,0.45)"
+    bar = [stretch(low, "transparent"), stretch(rate - low, band), stretch(0.03, "#3b82c4")]
+    track = blocks.styled(
+        "display:flex;width:12em;margin-top:0.2em;background:rgba(128,128,128,0.2)",
+        Markup("").join([*bar, stretch(high - rate, band)]),
+    )
+    return [f"{sum(marks)} of {len(marks)} ({rate:.0%})", Block(interval + track, interval)]
+
+
+def _averages(runs: list[Run]) -> list[str]:
+    figures = [
+        (
+            len(r.turn.steps),
+            r.repairs,
+            r.turn.usage.prompt_tokens,
+            r.turn.usage.completion_tokens,
+            r.turn.usage.seconds,
+        )
+        for r in runs
+    ]
+    means = map(statistics.fmean, zip(*figures, strict=True))
+    return [f"{mean:.{digits}f}" for mean, digits in zip(means, (1, 1, 0, 0, 1), strict=True)]
+
+
+def side_by_side(runs: list[Run], with_requests: bool = True) -> Block:
+    made = [
+        Counter(_identity(run, call) for call in run.turn.calls) for run in runs if not run.error
+    ]
+    common = functools.reduce(operator.and_, made) if made else Counter()
+    return blocks.columns([_column(run, common.copy(), with_requests) for run in runs])
+
+
+def _identity(run: Run, call: ToolCall) -> str:
+    arguments = scoring.effective(call, run.side.plan.toolbox.specs)
+    return json.dumps([call.name, arguments], sort_keys=True, default=str)
+
+
+def _column(run: Run, common: Counter[str], with_requests: bool) -> Block:
+    turn = run.turn
+    if run.error and not turn.steps:
+        return blocks.stack(
+            [blocks.heading(f"{run.side.title}: could not run"), blocks.line(run.error)]
+        )
+    outcome = {None: "", True: ": ✓ passed", False: ": ✗ failed"}[run.passed]
+    parts = [blocks.heading(run.side.title + outcome)]
+    parts += [blocks.note(f"Why: {run.fault}")] if run.fault and (run.error or outcome) else []
+    parts += [blocks.note(note) for note in turn.notes if not note.startswith("Replies are")]
+    for step in turn.steps:
+        parts += [transcript.reasoning(step), transcript.words(step)]
+        for call in step.calls:
+            common[identity := _identity(run, call)] -= 1
+            parts.append(transcript.call_card(call, "· ≠ differs" if common[identity] < 0 else ""))
+    counts = f"Steps: {len(turn.steps)}, repairs: {run.repairs}, {inspector.cost(turn.usage)}"
+    parts.append(blocks.note(counts))
+    if with_requests and turn.steps and turn.steps[0].exchanges:
+        request = blocks.code(inspector.request_text(turn.steps[0].exchanges[0]))
+        parts.append(blocks.fold("First request", request, in_text=False))
+    return blocks.stack(parts)

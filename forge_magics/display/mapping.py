@@ -1,0 +1,51 @@
+"""A map's progress while it runs, and its outcome."""
+
+from __future__ import annotations
+
+import datetime
+import time
+from collections.abc import Callable
+
+from ..events import Event, Progress
+from ..mapping.job import UNFINISHED, Job
+from ..tools.frames import ROWS, cell_text
+from . import blocks
+from .blocks import Block
+
+
+class Pace:
+    """Reports rate, time left and failures, a few times a second at most."""
+
+    def __init__(self, job: Job, sink: Callable[[Event], None]) -> None:
+        self._job, self._sink = job, sink
+        self._started, self._reported = time.monotonic(), 0.0
+
+    def __call__(self) -> None:
+        job, now = self._job, time.monotonic()
+        if now - self._reported < 0.2 and job.done < job.total:
+            return
+        self._reported = now
+        detail = f"{job.done} of {job.total}, {job.failed} failed"
+        if job.done > job.resumed:
+            rate = (job.done - job.resumed) / max(now - self._started, 1e-6)
+            left = datetime.timedelta(seconds=round((job.total - job.done) / rate))
+            detail += f", {rate:.3g} rows a second, {left} left"
+        self._sink(Progress("Rows", job.done / job.total, detail))
+
+
+def outcome(job: Job) -> Block:
+    counts = {
+        "failed": job.failed,
+        "not finished": job.total - job.done,
+        "from the checkpoint": job.resumed,
+        "repeated an earlier prompt": job.repeated,
+    }
+    details = "".join(f", {count} {what}" for what, count in counts.items() if count)
+    parts = [*map(blocks.note, sorted(job.notes))]
+    parts.append(blocks.line(f"{job.done - job.failed} of {job.total} rows answered{details}."))
+    errors = (error for error in job.columns["error"] if error and error != UNFINISHED)
+    if first_error := next(errors, None):
+        parts.append(blocks.note(f"First error: {first_error}"))
+    first_rows = zip(*(column[:ROWS] for column in job.columns.values()), strict=True)
+    rows = [["" if value is None else cell_text(value) for value in row] for row in first_rows]
+    return blocks.stack([*parts, blocks.table(list(job.columns), rows)])

@@ -1,0 +1,55 @@
+"""A magic's output: live while it runs, and static when it ends."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from IPython.display import display
+
+from ..events import Event, Note, ProgressLines, Stepped, Watch
+from . import blocks, transcript
+from .blocks import Block
+from .terminal import Terminal
+
+Sink = Callable[[Event], None]
+
+
+def publish(*parts: Block | transcript.Image) -> None:
+    for part in filter(None, parts):
+        display(blocks.bundle(part) if isinstance(part, Block) else part, raw=True)
+
+
+@contextlib.contextmanager
+def live(shell: Any, titles: Sequence[str] = ()) -> Iterator[tuple[Sink, list[Any]]]:
+    """A sink for events, and in a kernel one pane for each title, side by side."""
+    if not hasattr(shell, "kernel"):
+        yield ProgressLines(), []
+        return
+    from .live import Pane, showing
+
+    top, panes = Pane(), [Pane(title) for title in titles]
+    with showing(top, panes):
+        yield top, panes
+
+
+@contextlib.contextmanager
+def transcribing(shell: Any, typed: bool = False) -> Iterator[Watch]:
+    """Whatever goes through the watch ends as static output, also if the block raises."""
+    if not hasattr(shell, "kernel") and sys.stdout.isatty():
+        yield Watch(Terminal())
+        return
+    items: list[transcript.Item] = []
+    try:
+        with live(shell) as (sink, _):
+
+            def emit(event: Event) -> None:
+                sink(event)
+                if isinstance(event, Note | Stepped):
+                    items.append(event.text if isinstance(event, Note) else event.step)
+
+            yield Watch(emit)
+    finally:
+        publish(*transcript.parts(items, typed))

@@ -1,0 +1,97 @@
+"""A turn as blocks: notes, reasoning, calls and the answer, in the order they happened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from markupsafe import Markup
+
+from ..messages import Step, ToolCall, Turn
+from ..tools.results import FIGURE_DRAWN, shorten
+from . import blocks
+from .blocks import Block
+
+_SHOWN_OPEN = 400
+_ARGUMENT_CHARACTERS = 600
+_STATUS = {
+    "proposed": ("○ not run", "#888888"),
+    "running": ("▶ running", "#3b82c4"),
+    "done": ("✓ done", "#2e9e5b"),
+    "failed": ("✗ failed", "#d9534f"),
+    "invalid": ("✗ invalid", "#d9534f"),
+    "refused": ("⊘ refused", "#d9922e"),
+    "interrupted": ("■ interrupted", "#d9922e"),
+}
+
+Item = str | Step
+Image = dict[str, str]
+
+
+def call_card(call: ToolCall, mark: str = "") -> Block:
+    status, colour = _STATUS[call.status]
+    written = str(call)
+    if len(written) > _ARGUMENT_CHARACTERS:
+        written = f"{written[:_ARGUMENT_CHARACTERS]}…)"
+    label = f"{status} {mark}".strip()
+    title = Markup("{} {}").format(
+        blocks.styled(
+            f"padding:0;background:transparent;{blocks.MONO};{blocks.WRAP}", written, "code"
+        ),
+        blocks.styled(
+            "margin-left:0.6em;font-size:0.85em;opacity:0.8;white-space:nowrap", label, "span"
+        ),
+    )
+    head = Block(Markup("<div>{}</div>").format(title), f"{written}  {label}")
+    printed = _brief("Printed", call.printed.rstrip(), "")
+    body = blocks.stack([printed, _outcome(call)])
+    inner = Block(body.html, blocks.indented(body.text)) if body else body
+    return blocks.card(blocks.stack([head, inner]), colour)
+
+
+def _outcome(call: ToolCall) -> Block:
+    if call.error:
+        return blocks.code(call.error)
+    if call.table:
+        caption = call.table.caption + (f", saved as {call.handle}" if call.handle else "")
+        return blocks.stack(
+            [blocks.code(f"→ {caption}"), blocks.table(call.table.columns, call.table.rows)]
+        )
+    return _brief("Result", "a figure" if call.told == FIGURE_DRAWN else call.told, "→ ")
+
+
+def _brief(title: str, text: str, lead: str) -> Block:
+    if len(text) <= _SHOWN_OPEN and text.count("\n") < 8:
+        return blocks.code(lead + text if text else "")
+    folded = blocks.fold(f"{title}: {text.lstrip()[:60].partition(chr(10))[0]}…", blocks.code(text))
+    return Block(folded.html, lead + shorten(text, _SHOWN_OPEN))
+
+
+def reasoning(step: Step) -> Block:
+    return (
+        blocks.fold("Reasoning", blocks.line(step.reasoning)) if step.reasoning else blocks.NOTHING
+    )
+
+
+def words(step: Step, typed: bool = False) -> Block:
+    return blocks.code(step.text) if typed and not step.calls else blocks.markdown(step.text)
+
+
+def parts(items: Iterable[Item], typed: bool = False) -> list[Block | Image]:
+    """Blocks, with each figure as an output of its own: nbval and GitHub both want that."""
+    result: list[Block | Image] = []
+    pending: list[Block] = []
+    for item in items:
+        if isinstance(item, str):
+            pending.append(blocks.note(item))
+            continue
+        pending += [reasoning(item), words(item, typed)]
+        for call in item.calls:
+            pending.append(call_card(call))
+            if call.images:
+                result += [blocks.stack(pending), *call.images]
+                pending = []
+    return [part for part in [*result, blocks.stack(pending)] if part]
+
+
+def items_of(turn: Turn) -> list[Item]:
+    return [*turn.notes, *turn.steps]

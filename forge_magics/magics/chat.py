@@ -1,0 +1,77 @@
+"""`%%chat`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from ..display.output import transcribing
+from ..errors import InputError
+from ..history import Entry, History
+from ..loop import TurnPlan
+from ..messages import Turn
+from ..templates import Template
+from ..tools.spec import format_tool
+from .notebook import Notebook, check_into, prompt_text, staying
+
+
+def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
+    check_into(arguments)
+    prompt = Template(prompt_text(cell)).fill(notebook.shell.user_ns)
+    if not prompt.strip():
+        raise InputError("The prompt is empty. Write it on the lines below %%chat.")
+    whole = notebook.histories[arguments.conversation]
+    history = whole.before(notebook.cells.current())
+    dropped = len(whole.entries) - len(history.entries) - 1
+    system, chosen = staying(arguments, history)
+    toolbox, skipped = notebook.toolbox(chosen)
+    name = notebook.servers.pick(arguments.server)
+    server = notebook.servers.named(name)
+    plan = TurnPlan(
+        server.client,
+        notebook.settings(arguments, server.mode),
+        toolbox,
+        runner=notebook.runner(arguments),
+        max_steps=notebook.max_steps(arguments),
+        schema=notebook.schema(arguments),
+        dry_run=arguments.dry_run,
+    )
+    history.prepare(plan, system, arguments.new)
+    offer = toolbox.offer()
+    entry = Entry(
+        Turn(prompt),
+        system,
+        chosen,
+        server=notebook.servers.commands[name],
+        command=f"%%chat {arguments.line}".strip(),
+        tools=[format_tool(spec)["function"] for spec in offer.tools],
+        skipped=skipped | offer.skipped,
+        fresh=arguments.new,
+        cell=notebook.cells.current(),
+    )
+    plan.notes = _news(entry, history)
+    with transcribing(notebook.shell, typed=plan.schema is not None) as watch:
+        # On a rewound copy, so that a failure leaves the earlier turn in place.
+        history.take_turn(plan, entry, watch)
+        if not plan.dry_run:
+            notebook.histories[arguments.conversation] = history
+            if dropped > 0:
+                later = "1 later turn was" if dropped == 1 else f"{dropped} later turns were"
+                watch.note(f"This cell ran again, so {later} dropped from the conversation.")
+    notebook.store(arguments, entry.turn)
+
+
+def _news(entry: Entry, history: History) -> tuple[str, ...]:
+    """What has changed about the tools since the turn before."""
+    last = history.entries[-1] if history.entries and not entry.fresh else None
+    names = _tool_names(entry)
+    notes = []
+    if set(names) != set(_tool_names(last) if last else []):
+        notes.append(f"Tools: {', '.join(names) or 'none'}")
+    for name, reason in entry.skipped.items():
+        if last is None or last.skipped.get(name) != reason:
+            notes.append(f"Skipped {name}: {reason}.")
+    return tuple(notes)
+
+
+def _tool_names(entry: Entry) -> list[str]:
+    return [str(tool.get("name")) for tool in entry.tools]

@@ -1,0 +1,133 @@
+"""`%%forge_compare`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from ..compare import Comparison, Side
+from ..display.comparison import report
+from ..display.output import live, publish
+from ..errors import InputError, ServerError
+from ..events import Progress, Watch
+from ..loop import TurnPlan
+from ..mapping.tables import is_missing
+from ..scoring import Case, Specs, read_expectations
+from ..templates import Template
+from ..tools.frames import Frame, is_a
+from .discovery import look_up
+from .notebook import Notebook, check_into, prompt_text, staying
+from .options import names_in
+
+MAX_RUNS = 1000
+_SAMPLING_TEMPERATURE = 0.7
+
+
+def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
+    check_into(arguments)
+    runs = 1 if arguments.runs is None else arguments.runs
+    if not 1 <= runs <= MAX_RUNS:
+        raise InputError(f"--runs must be from 1 to {MAX_RUNS}.")
+    if runs > 1 and arguments.temperature is None:
+        arguments.temperature = notebook.config.temperature or _SAMPLING_TEMPERATURE
+    sides = _sides(notebook, arguments)
+    notes = []
+    settings = sides[0].plan.settings
+    if runs > 1 and settings.temperature == 0:
+        runs = 1
+        notes.append("At temperature 0 repeats give the same reply, so each case counts once.")
+    first_seed = 1 if settings.seed is None else settings.seed
+    seeds = [first_seed + n for n in range(runs)] if runs > 1 else [settings.seed]
+    cases = _cases(notebook, arguments, prompt_text(cell), sides[0].plan.toolbox.specs)
+    comparison = Comparison(sides, cases, list(seeds))
+    comparison._notes = notes
+    notebook.store(arguments, comparison)
+    try:
+        with live(notebook.shell, [side.title for side in sides]) as (top, panes):
+
+            def watch_for(side: Side, fraction: float) -> Watch:
+                top(Progress("Comparing", fraction))
+                if not panes:
+                    return Watch()
+                pane = panes[sides.index(side)]
+                pane.clear()
+                return Watch(pane)
+
+            comparison._play(not arguments.no_share, watch_for)
+    except KeyboardInterrupt:
+        notes.append("Interrupted: these are the runs that were done.")
+        raise
+    finally:
+        publish(report(comparison))
+    if all(done.error for done in comparison._runs):
+        raise ServerError(f"No run finished. {comparison._runs[0].error}")
+
+
+def _sides(notebook: Notebook, arguments: Namespace) -> list[Side]:
+    history = notebook.histories[arguments.conversation]
+    system, chosen = staying(arguments, history)
+    toolbox, skipped = notebook.toolbox(chosen)
+    names = names_in(arguments.servers or "") or (notebook.servers.pick(arguments.server),)
+    runner, sides = notebook.runner(arguments), []
+    for name in names:
+        server = notebook.servers.named(name)
+        for mode in [arguments.mode] if arguments.mode else ["native", "prompt"]:
+            settings = notebook.settings(arguments, server.mode).but(mode=mode)
+            plan = TurnPlan(
+                server.client, settings, toolbox, [], runner, notebook.max_steps(arguments)
+            )
+            history.prepare(plan, system, arguments.new)
+            plan.notes = tuple(f"Skipped {tool}: {why}." for tool, why in skipped.items())
+            plan.notes += toolbox.offer().notes
+            title = f"{name}, {mode}" if len(names) > 1 else mode.capitalize()
+            sides.append(Side(name, mode, title, plan))
+    return sides
+
+
+def _cases(notebook: Notebook, arguments: Namespace, prompt: str, specs: Specs) -> list[Case]:
+    variables = notebook.shell.user_ns
+    if arguments.cases is None:
+        if not prompt:
+            raise InputError(
+                "The prompt is empty. Write it below %%forge_compare, or give --cases."
+            )
+        rows = [{"prompt": Template(prompt).fill(variables)}]
+    else:
+        rows = _rows(look_up(notebook.shell, arguments.cases, "--cases"))
+    # With --cases, the cell may wrap each case's prompt as {{prompt}}, or just describe the cases.
+    wrapper = Template(prompt if arguments.cases and "{{" in prompt else "{{prompt}}")
+    cases = []
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row.get("prompt"), str) or not row["prompt"].strip():
+            raise InputError(
+                f"Case {number} has no prompt. The keys are prompt, expect and contains."
+            )
+        expect = _texts(row.get("expect"))
+        expect = arguments.expect if expect is None else expect
+        cases.append(
+            Case(
+                wrapper.fill({**variables, **row}) if arguments.cases else row["prompt"],
+                None if expect is None else read_expectations(expect, specs),
+                _texts(row.get("contains")) or arguments.contains or [],
+            )
+        )
+    return cases
+
+
+def _rows(cases: Any) -> list[dict[str, Any]]:
+    if isinstance(cases, Frame):
+        cases = cases.to_dict("records") if is_a(cases, "pandas", "DataFrame") else cases.to_dicts()
+    if not (isinstance(cases, list | tuple) and cases and all(isinstance(c, dict) for c in cases)):
+        raise InputError("--cases needs a list of dicts or a DataFrame, with at least one case.")
+    return [{str(key).strip().lower(): value for key, value in case.items()} for case in cases]
+
+
+def _texts(value: Any) -> list[str] | None:
+    if is_missing(value) or (isinstance(value, str) and not value.strip()):
+        return None
+    is_many = isinstance(value, list | tuple) or is_a(value, "numpy", "ndarray")
+    # A column of whole numbers with a gap in it arrives as floats.
+    return [
+        str(v).removesuffix(".0") if isinstance(v, float) else str(v)
+        for v in (value if is_many else [value])
+    ]

@@ -1,0 +1,122 @@
+"""`%%forge_map`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from .. import recording
+from ..display import blocks
+from ..display.mapping import Pace, outcome
+from ..display.output import live, publish, transcribing
+from ..errors import InputError, ModelError
+from ..events import Watch
+from ..history import History
+from ..loop import TurnPlan
+from ..manager import Server
+from ..mapping import tables
+from ..mapping.job import MAX_CONCURRENCY, Job
+from ..mapping.prompts import RowPrompt
+from ..tools.runner import Runner
+from .discovery import look_up
+from .notebook import Notebook, check_into, chosen_names, prompt_text
+
+
+def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
+    """Without --into, the answers are the cell's value, so that a long run is never lost."""
+    _check_options(arguments)
+    source = look_up(notebook.shell, arguments.frame, "%%forge_map")
+    columns = tables.columns_of(source)
+    if not prompt_text(cell):
+        raise InputError("The prompt is empty. Write it on the lines below %%forge_map.")
+    # A list with no rows has no columns to check the prompt against.
+    prompt = RowPrompt(prompt_text(cell) if columns else "", columns, notebook.shell.user_ns)
+    source = source if arguments.limit is None else tables.head(source, arguments.limit)
+    server = notebook.servers.named(notebook.servers.pick(arguments.server))
+    plan = _plan(notebook, arguments, server)
+    clashes = [name for name in tables.field_kinds(plan.schema) if name in columns]
+    with transcribing(notebook.shell) as watch:
+        server.start(watch)
+        if clashes:
+            watch.note(f"{arguments.frame} also has {', '.join(clashes)}: a join needs a suffix.")
+        if columns and not prompt.columns:
+            watch.note("The prompt names no column, so every row gets the same answer.")
+    concurrency = arguments.concurrency or _slots(server)
+    if tables.is_dask(source):
+        out = _on_cluster(source, prompt, plan, server, concurrency, arguments)
+        notebook.store(arguments, out)
+    else:
+        out = _here(
+            notebook, Job(source, prompt, plan, concurrency, arguments.checkpoint), arguments
+        )
+    return None if arguments.into else out
+
+
+def _check_options(arguments: Namespace) -> None:
+    check_into(arguments)
+    if arguments.limit is not None and arguments.limit < 1:
+        raise InputError("--limit must be 1 or more.")
+    if arguments.concurrency is not None and not 1 <= arguments.concurrency <= MAX_CONCURRENCY:
+        raise InputError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}.")
+
+
+def _plan(notebook: Notebook, arguments: Namespace, server: Server) -> TurnPlan:
+    toolbox, _ = notebook.toolbox(chosen_names(arguments, ()))
+    plan = TurnPlan(
+        server.client,
+        notebook.settings(arguments, server.mode),
+        toolbox,
+        runner=Runner(notebook.runner(arguments).approve),
+        max_steps=notebook.max_steps(arguments),
+        schema=notebook.schema(arguments),
+        notes=toolbox.offer().notes,
+    )
+    History().prepare(plan, arguments.system)
+    return plan
+
+
+def _slots(server: Server) -> int:
+    told = server.running.wire.capabilities(Watch()).slots if server.running else 1
+    return min(server.plan.slots or told, MAX_CONCURRENCY)
+
+
+def _here(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
+    try:
+        with live(notebook.shell) as (sink, _):
+            job.run(Pace(job, sink))
+    except BaseException:
+        # An error before the first row must not replace the answers of an earlier run.
+        if job.done:
+            _deliver(notebook, job, arguments)
+        raise
+    out = _deliver(notebook, job, arguments)
+    if job.total and job.failed == job.total:
+        raise ModelError(f"Every row failed. The first: {job.columns['error'][0]}")
+    return out
+
+
+def _deliver(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
+    out = job.result()
+    notebook.store(arguments, out)
+    publish(outcome(job))
+    return out
+
+
+def _on_cluster(
+    source: Any,
+    prompt: RowPrompt,
+    plan: TurnPlan,
+    server: Server,
+    concurrency: int,
+    arguments: Namespace,
+) -> Any:
+    from ..mapping.cluster import map_lazily
+
+    if arguments.checkpoint or arguments.confirm or recording.active():
+        raise InputError(
+            "A Dask DataFrame is mapped on its workers, where --checkpoint, --confirm and "
+            "%forge_record can't follow. Leave them out, or map a pandas frame."
+        )
+    out = map_lazily(source, prompt, plan, server.connect(Watch()), concurrency)
+    publish(blocks.line("The answers are lazy: nothing is asked until they are computed."))
+    return out

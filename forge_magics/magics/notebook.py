@@ -1,0 +1,110 @@
+"""What the magics of one kernel share, and how their common options become a turn's plan."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import json
+import keyword
+from argparse import Namespace
+from collections import defaultdict
+from typing import Any
+
+from ..display.capture import capturing
+from ..errors import InputError
+from ..history import History
+from ..settings import Settings
+from ..tools.approval import Approval
+from ..tools.runner import Runner
+from ..tools.toolbox import Toolbox
+from . import discovery
+from .cells import CellTracker
+from .options import names_in
+from .roster import Roster
+
+
+class Notebook:
+    def __init__(self, shell: Any, config: Any, cells: CellTracker) -> None:
+        self.shell, self.config, self.cells = shell, config, cells
+        self.servers = Roster(shell)
+        self.histories: defaultdict[str, History] = defaultdict(History)
+        # The conversations and the active server when each recording was first opened.
+        self.recording_starts: dict[str, tuple[dict[str, History], str | None]] = {}
+        self._always: list[Any] = []
+
+    def settings(self, arguments: Namespace, server_mode: str) -> Settings:
+        config = self.config
+        defaults = Settings(
+            mode=config.mode if server_mode == "auto" else server_mode,
+            temperature=config.temperature,
+            seed=config.seed,
+            max_tokens=config.max_tokens,
+            timeout=config.timeout,
+        )
+        names = ("mode", "think", "temperature", "seed", "max_tokens", "timeout")
+        given = {name: getattr(arguments, name) for name in names}
+        return defaults.but(options=dict(map(_backend_option, arguments.option or [])), **given)
+
+    def max_steps(self, arguments: Namespace) -> int:
+        return int(self.config.max_steps if arguments.max_steps is None else arguments.max_steps)
+
+    def schema(self, arguments: Namespace) -> Any:
+        return arguments.schema and discovery.look_up(self.shell, arguments.schema, "--schema")
+
+    def runner(self, arguments: Namespace) -> Runner:
+        if arguments.confirm and arguments.yes:
+            raise InputError("--confirm and --yes contradict each other. Give one.")
+        approval = Approval(arguments.confirm, arguments.yes, self._always)
+        return Runner(approval, functools.partial(capturing, self.shell))
+
+    def toolbox(self, chosen: tuple[str, ...] | None) -> tuple[Toolbox, dict[str, str]]:
+        """The tools, and the reasons for skipping the functions that can't be tools."""
+        if chosen is None:
+            specs, skipped = discovery.discover(self.shell)
+        else:
+            specs, skipped = discovery.chosen_tools(self.shell, chosen), {}
+        return Toolbox(specs, self.shell.user_ns, chosen is not None), skipped
+
+    def store(self, arguments: Namespace, value: Any) -> None:
+        if arguments.into:
+            self.shell.user_ns[arguments.into] = value
+
+
+def check_into(arguments: Namespace) -> None:
+    name = arguments.into
+    if name is not None and (not name.isidentifier() or keyword.iskeyword(name)):
+        raise InputError(f"--into needs a variable name, and {name!r} is not one.")
+
+
+def chosen_names(arguments: Namespace, before: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """The tool names that this cell picks, or None for every function."""
+    if arguments.no_tools and arguments.tools:
+        raise InputError("--tools and --no-tools contradict each other. Give one.")
+    if arguments.no_tools:
+        return ()
+    if arguments.tools is None:
+        return before
+    return None if arguments.tools.lower() == "all" else names_in(arguments.tools)
+
+
+def staying(arguments: Namespace, history: History) -> tuple[str | None, tuple[str, ...] | None]:
+    """The system prompt and tool choice: this cell's, or else the conversation's."""
+    last = history.entries[-1] if history.entries and not arguments.new else None
+    system = last and last.system if arguments.system is None else arguments.system
+    return system or None, chosen_names(arguments, last.chosen if last else None)
+
+
+def prompt_text(cell: str) -> str:
+    """The cell without the blank lines around it. Indentation stays."""
+    lines = cell.replace("\r\n", "\n").rstrip().split("\n")
+    return "\n".join(itertools.dropwhile(lambda line: not line.strip(), lines))
+
+
+def _backend_option(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise InputError(f"--option takes KEY=VALUE, not {text!r}.")
+    try:
+        return key, json.loads(value)
+    except (ValueError, RecursionError):
+        return key, value

@@ -1,0 +1,48 @@
+"""`%forge_record`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from .. import recording
+from ..display import blocks
+from ..display.output import publish
+from ..errors import InputError
+from ..recording.recorder import Recorder, policy_in_force
+from .notebook import Notebook
+from .options import names_in
+
+
+def run(notebook: Notebook, arguments: Namespace) -> None:
+    word, recorder = (arguments.target or "").lower(), recording.active()
+    if word == "off":
+        recording.activate(None)
+        message = "Recording is off."
+    elif word == "prune":
+        if recorder is None:
+            raise InputError("There is no recording to prune. Open one with %forge_record FILE.")
+        dropped = recorder.prune()
+        message = f"Unused entries dropped from {recorder.name}: {dropped}."
+    elif not word:
+        message = (
+            f"Using {recorder.name}, policy {recorder.policy}." if recorder else "Recording is off."
+        )
+    else:
+        # If the file won't open, later cells must not go on writing to the one before.
+        recording.activate(None)
+        varying = names_in(arguments.varying or "")
+        recorder = Recorder(arguments.target, policy_in_force(arguments.policy), varying)
+        recording.activate(recorder)
+        _rewind(notebook, str(recorder.journal.path))
+        message = f"Model replies go through the recording {recorder.name}. Tools run live."
+    publish(blocks.line(message))
+
+
+def _rewind(notebook: Notebook, path: str) -> None:
+    """A second Run All starts from the conversations and the server that the first one had."""
+    now = {name: history.copy() for name, history in notebook.histories.items()}
+    histories, active = notebook.recording_starts.setdefault(path, (now, notebook.servers.active))
+    notebook.histories.clear()
+    notebook.histories.update({name: history.copy() for name, history in histories.items()})
+    if active is None or active in notebook.servers.servers:
+        notebook.servers.active = active

@@ -1,0 +1,106 @@
+"""The servers of one kernel, by name, and which of them is active."""
+
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+from ..backends import label_of
+from ..errors import InputError
+from ..events import Watch
+from ..manager import Server
+from ..servers.plan import Plan
+from ..transport import parse_url
+from . import discovery, options
+
+DEFAULT = "default"
+
+
+class Roster:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self.servers: dict[str, Server] = {}
+        self.commands: dict[str, str] = {}
+        self.asked: dict[str, Namespace] = {}
+        self.active: str | None = None
+
+    def named(self, name: str) -> Server:
+        if name not in self.servers:
+            known = ", ".join(self.servers) or "none"
+            raise InputError(f"There is no server named {name}. The servers are: {known}.")
+        return self.servers[name]
+
+    def pick(self, name: str | None) -> str:
+        """The name of the server to use. With none at all, the default is planned."""
+        if name is not None:
+            self.named(name)
+            return name
+        return self.active or self.plan(options.parse("forge_server", "", {}), Watch())
+
+    def plan(self, arguments: Namespace, watch: Watch) -> str:
+        """Make the server that a `%forge_server` line asks for the active one, unstarted."""
+        name = arguments.name or DEFAULT
+        asked = arguments
+        is_default = arguments.backend is None and arguments.url is None
+        if is_default:
+            arguments = _over_default(arguments)
+        plan = self._plan_of(arguments)
+        label = DEFAULT if is_default else label_of(plan.backend, plan.model)
+        label += "" if name == DEFAULT else f" as {name}"
+        server = self.servers.get(name)
+        if server and (crash := server.crash()):
+            watch.note(f"Starting again. {crash}")
+        if server is None or server.plan != plan or server.crash() or server.stopped:
+            self.stop(name)
+            server = self.servers[name] = Server(plan)
+        server.use(label, arguments.mode or "auto")
+        self.commands[name], self.asked[name], self.active = _command(arguments), asked, name
+        return name
+
+    def stop(self, name: str) -> None:
+        if server := self.servers.pop(name, None):
+            server.stop()
+        if self.active == name:
+            self.active = next(reversed(self.servers), None)
+
+    def _plan_of(self, arguments: Namespace) -> Plan:
+        backend = (arguments.backend or ("openai" if arguments.url else "embedded")).lower()
+        fields = ("model", "url", "port", "ctx", "slots", "chat_template", "api_key_env", "program")
+        plan = Plan(backend, flags=arguments.flags, **{f: getattr(arguments, f) for f in fields})
+        if backend == "transformers" and plan.model in self._shell.user_ns:
+            plan = replace(plan, model=self._shell.user_ns[plan.model])
+        if arguments.tokenizer:
+            tokenizer = discovery.look_up(self._shell, arguments.tokenizer, "--tokenizer")
+            plan = replace(plan, tokenizer=tokenizer)
+        return plan
+
+
+def _over_default(arguments: Namespace) -> Namespace:
+    """The line in FORGE_SERVER, with this line's options on top."""
+    line = os.environ.get("FORGE_SERVER", "").strip().removeprefix("%forge_server")
+    try:
+        default = options.parse("forge_server", line, {})
+    except InputError as error:
+        raise InputError(f"In FORGE_SERVER: {error}") from None
+    given = {name: value for name, value in vars(arguments).items() if value not in (None, ())}
+    return Namespace(**{**vars(default), **given})
+
+
+def _command(arguments: Namespace) -> str:
+    """The line that starts this server, for a report. A URL may hold a secret, so it is cleaned."""
+    words = ["%forge_server", arguments.backend, arguments.model]
+    for option in options.option_names("forge_server"):
+        value = option.startswith("--") and getattr(arguments, option[2:].replace("-", "_"))
+        if value and option == "--url":
+            value = parse_url(value).copy_with(userinfo=b"", query=None)
+        words += [option, str(value)] if value else []
+    secret = [at + 1 for at, flag in enumerate(arguments.flags) if re.search("key|token$", flag)]
+    flags = [
+        "[key]" if at in secret else re.sub(r"(key|token)=.*", r"\1=[key]", flag)
+        for at, flag in enumerate(arguments.flags)
+    ]
+    words += ["--", *flags] if flags else []
+    return " ".join(f'"{word}"' if " " in word else word for word in words if word)

@@ -1,0 +1,1 @@
+"""One prompt for every row of a table."""

@@ -1,0 +1,1 @@
+"""How tools get into a request, and calls out of a reply."""

@@ -1,0 +1,132 @@
+"""What a mode is asked for, and the one way that modes reach the model."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..clients.wire import Reply, Request, Wire
+from ..events import Delta, Reading, Watch
+from ..messages import Exchange, Message, Step, ToolCall
+from ..settings import Settings
+from ..tools.spec import ToolSpec
+from .parsing import StreamSplitter, parse_arguments, parse_reply
+
+
+@dataclass(frozen=True)
+class Ask:
+    """The conversation so far, and what the next step may be."""
+
+    messages: list[Message]
+    settings: Settings
+    tools: list[ToolSpec] = field(default_factory=list)
+    variables: str = ""
+    tools_chosen: bool = True
+    schema: type[BaseModel] | None = None
+    must_answer: bool = False
+    notes: tuple[str, ...] = ()
+
+
+class UnusableReplyError(Exception):
+    """`correction` is for the model, on the next try. `cause` is for the user."""
+
+    def __init__(self, cause: str, correction: str) -> None:
+        super().__init__(cause)
+        self.cause, self.correction = cause, correction
+
+
+class Line:
+    """The line to the model for one step. It streams events and keeps every exchange."""
+
+    def __init__(self, wire: Wire, watch: Watch) -> None:
+        self.watch = watch
+        self.capabilities = wire.capabilities(watch)
+        self.exchanges: list[Exchange] = []
+        self.ran_out_of_room = False
+        self._wire = wire
+
+    def send(
+        self, purpose: str, request: Request, tools: list[ToolSpec], show_as: str = "text"
+    ) -> Reply:
+        """`show_as` is "text", "reasoning", or "call" for a reply that is not shown."""
+        splitter = StreamSplitter([tool.name for tool in tools])
+
+        def on_delta(kind: Any, text: str) -> None:
+            kind = show_as if kind == "text" else kind
+            for part, piece in (splitter.feed(text) if kind == "text" else [(kind, text)]) or _HELD:
+                self.watch.emit(Delta(part, "" if part == "call" else piece))
+
+        self.watch.emit(Reading())
+        reply = self._wire.complete(request, self.watch, on_delta)
+        self.exchanges.append(Exchange(purpose, reply.body, _raw(reply), reply.usage))
+        used = reply.usage.prompt_tokens + reply.usage.completion_tokens
+        context = self.capabilities.context
+        self.ran_out_of_room = bool(reply.cut_off and context and used >= context - 2)
+        return reply
+
+    def read(self, reply: Reply, tools: list[ToolSpec], native: bool = False) -> Step:
+        """The step in a reply, wherever the model put its calls."""
+        parsed = parse_reply(reply.text, {tool.name: tool.parameters for tool in tools})
+        reasoning = "\n\n".join(filter(None, [reply.reasoning.strip(), parsed.reasoning]))
+        if tools and reply.reasoning and not (reply.text.strip() or reply.calls):
+            # The server took everything after an unclosed tag for reasoning.
+            schemas = {tool.name: tool.parameters for tool in tools}
+            parsed = parse_reply(f"<think>{reply.reasoning}", schemas)
+            reasoning = parsed.reasoning
+        step = Step(parsed.text, reasoning)
+        if reply.cut_off and (reply.calls or parsed.calls or parsed.fault or not parsed.text):
+            raise UnusableReplyError(
+                "The reply was cut off by the token limit (raise --max-tokens)",
+                "Your reply was too long and was cut off. Reply again, more briefly.",
+            )
+        if reply.garbled or (parsed.fault and not reply.calls):
+            raise _malformed(parsed.fault or "The server could not read it.")
+        if reply.calls:
+            step.calls = [self._native_call(c.id, c.name, c.arguments) for c in reply.calls]
+        elif parsed.calls:
+            step.calls = [ToolCall(name, arguments) for name, arguments in parsed.calls]
+            for repair in parsed.repairs:
+                self.watch.note(repair)
+            if native:
+                self.watch.note("Recovered a call that the model left in its text.")
+        elif not step.text:
+            names = ", ".join(tool.name for tool in tools)
+            other_way = f", or call one of these tools: {names}" if tools else ""
+            raise UnusableReplyError(
+                "The reply was empty", f"Your reply was empty. Answer in words{other_way}."
+            )
+        elif reply.cut_off:
+            self.watch.note("The answer was cut off by the token limit. Raise --max-tokens.")
+        return step
+
+    def _native_call(self, call_id: str, name: str, raw: Any) -> ToolCall:
+        try:
+            arguments, repaired = parse_arguments(raw)
+        except ValueError as error:
+            raise _malformed(str(error)) from None
+        if repaired:
+            self.watch.note("Repaired malformed JSON in a call.")
+        return ToolCall(name, arguments, call_id)
+
+
+_HELD: Any = [("call", "")]
+
+
+def _malformed(fault: str) -> UnusableReplyError:
+    return UnusableReplyError(
+        "The reply held a call that could not be read", f"Your call could not be read. {fault}"
+    )
+
+
+def _raw(reply: Reply) -> str:
+    parts = [f"[reasoning] {reply.reasoning}"] if reply.reasoning else []
+    parts += [reply.text] if reply.text else []
+    for call in reply.calls:
+        arguments = (
+            call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        )
+        parts.append(f"[tool_calls] {call.name} {arguments}")
+    return "\n".join(parts)

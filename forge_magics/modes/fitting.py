@@ -1,0 +1,49 @@
+"""Ever shorter versions of a conversation that has outgrown the context."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..messages import Message, question_span
+from ..tools.results import shorten
+
+_LEFT_OUT = "(left out to save room)"
+_RESULT_LIMITS = (1000, 200)
+
+
+def shorter(messages: list[Message]) -> Iterator[tuple[list[Message], str]]:
+    """Old results give way first, then old turns, then this turn's results; never the question."""
+    start, _ = question_span(messages)
+    system = [message for message in messages[:start] if message["role"] == "system"]
+    past = [message for message in messages[:start] if message["role"] != "system"]
+    present = messages[start:]
+    lighter = [
+        {**m, "content": _LEFT_OUT} if m["role"] == "tool" and len(m["content"]) > 100 else m
+        for m in past
+    ]
+    if lighter != past:
+        yield [*system, *lighter, *present], "Old tool results were left out to fit the context."
+    turns = [
+        at
+        for at, message in enumerate(past)
+        if message["role"] == "user" and (at == 0 or past[at - 1]["role"] != "user")
+    ]
+    kept = len(turns)
+    while kept:
+        # Halving needs few tries, and leaves room for the turns to come.
+        kept //= 2
+        rest = lighter[turns[-kept] :] if kept else []
+        count = len(turns) - kept
+        oldest = "oldest turn was" if count == 1 else f"{count} oldest turns were"
+        yield [*system, *rest, *present], f"The {oldest} left out to fit the context."
+    for limit in _RESULT_LIMITS:
+        cut = [
+            {**m, "content": shorten(m["content"], limit)} if m["role"] == "tool" else m
+            for m in present
+        ]
+        if cut != present:
+            earlier = ", and earlier turns left out," if turns else ""
+            yield (
+                [*system, *cut],
+                f"Results were cut to {limit} characters{earlier} to fit the context.",
+            )

@@ -1,0 +1,133 @@
+"""Get one usable step from a model: pick the mode, fit the context, retry what can't be read."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import replace
+
+from ..clients.wire import Wire
+from ..errors import ContextError, ModelError, ToolsRefusedError
+from ..events import Watch
+from ..messages import Step
+from .asking import Ask, Line, UnusableReplyError
+from .families import family_of
+from .fitting import shorter
+from .plain import last_step, native_step
+from .transcript import in_words, with_request
+from .typed import checked, typed_step
+
+RETRIES = 2
+_NO_TOOLS = "this model or its chat template has no tool support"
+
+
+class Stepper:
+    """Remembers what `auto` found out about one server."""
+
+    def __init__(self, wire: Wire) -> None:
+        self.wire = wire
+        self.auto_mode: str | None = None
+
+    def step(self, ask: Ask, watch: Watch) -> Step:
+        line = Line(self.wire, watch)
+        mode = self._mode(ask, line)
+        try:
+            step = _fitted(ask, mode, line)
+        except ToolsRefusedError as refusal:
+            if ask.settings.mode != "auto":
+                raise _no_native_mode(str(refusal)) from None
+            mode = self._fall_back(str(refusal), watch)
+            step = _fitted(ask, mode, line)
+        if ask.settings.mode == "auto" and (ask.tools or line.capabilities.tools):
+            self.auto_mode = mode
+        step.mode, step.model, step.exchanges = mode, line.capabilities.model, line.exchanges
+        _give_ids(step, ask)
+        if ask.settings.think and mode == "native" and not step.reasoning:
+            watch.note("The model gave no reasoning. With --mode prompt, any model writes a plan.")
+        return step
+
+    def _mode(self, ask: Ask, line: Line) -> str:
+        has_no_tools = line.capabilities.tools is False
+        if ask.settings.mode == "native" and ask.tools and has_no_tools:
+            raise _no_native_mode(_NO_TOOLS)
+        if ask.settings.mode != "auto":
+            return ask.settings.mode
+        if self.auto_mode:
+            return self.auto_mode
+        reason = _NO_TOOLS if has_no_tools else family_of(line.capabilities).prefers_prompt
+        return self._fall_back(reason, line.watch) if reason else "native"
+
+    def _fall_back(self, reason: str, watch: Watch) -> str:
+        watch.note(f"Using prompt mode: {reason}.")
+        self.auto_mode = "prompt"
+        return self.auto_mode
+
+
+def _no_native_mode(reason: str) -> ToolsRefusedError:
+    return ToolsRefusedError(f"Native mode can't work: {reason}. Use --mode auto or --mode prompt.")
+
+
+def _fitted(ask: Ask, mode: str, line: Line) -> Step:
+    shorter_versions = shorter(ask.messages)
+    note = None
+    while True:
+        notes_before = len(line.watch.notes)
+        try:
+            step = _retried(ask, mode, line)
+        except ContextError as overflow:
+            if (version := next(shorter_versions, None)) is None:
+                raise ContextError(
+                    f"The question and the tools don't fit the context ({overflow}). "
+                    "Shorten the prompt, offer fewer tools with --tools, or raise --ctx."
+                ) from None
+        else:
+            if not line.ran_out_of_room or (version := next(shorter_versions, None)) is None:
+                if note:
+                    line.watch.note(note)
+                return step
+            del line.watch.notes[notes_before:]
+        ask, note = replace(ask, messages=version[0]), version[1]
+
+
+def _retried(ask: Ask, mode: str, line: Line) -> Step:
+    attempt, retries_left = ask, RETRIES
+    while True:
+        try:
+            return _once(attempt, mode, line)
+        except UnusableReplyError as unusable:
+            if line.ran_out_of_room:
+                raise ContextError("there is no room left for the reply") from None
+            if ask.must_answer and not ask.schema:
+                return Step()
+            if not retries_left:
+                raise ModelError(f"{unusable.cause}, in each of {RETRIES + 1} tries.") from None
+            line.watch.note(f"{unusable.cause}, so the model was asked again.")
+            retries_left -= 1
+            attempt = replace(ask, messages=with_request(ask.messages, unusable.correction))
+
+
+def _once(ask: Ask, mode: str, line: Line) -> Step:
+    family = family_of(line.capabilities)
+    if mode == "prompt" and family.answers_itself:
+        return family.prompt_mode(ask, line)
+    if ask.schema and (ask.must_answer or not ask.tools):
+        return typed_step(ask, in_words(ask.messages), line)
+    if ask.must_answer:
+        return last_step(ask, line)
+    step = native_step(ask, line) if mode == "native" else family.prompt_mode(ask, line)
+    if step.calls or not ask.schema:
+        return step
+    # A schema in the same request as tools would suppress the calls, so it comes after them.
+    with contextlib.suppress(UnusableReplyError):
+        return replace(step, text=checked(step.text, ask.schema))
+    restate = with_request([*in_words(ask.messages), step.message], "Give that answer as JSON.")
+    return replace(step, text=typed_step(ask, restate, line).text)
+
+
+def _give_ids(step: Step, ask: Ask) -> None:
+    taken = {call["id"] for message in ask.messages for call in message.get("tool_calls", [])}
+    number = len(taken)
+    for call in step.calls:
+        while not call.id or call.id in taken:
+            number += 1
+            call.id = f"call{number:05}"
+        taken.add(call.id)

@@ -1,0 +1,94 @@
+"""What a recorded reply is filed under: only what the user controls.
+
+This is part of the recording format: a change here makes stored recordings miss.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+from ..messages import Message, question_span
+from ..modes.asking import Ask
+from ..settings import Settings
+from ..tools.spec import ToolSpec, schema_of
+
+_KEYED_SETTINGS = ("mode", "think", "temperature", "seed", "max_tokens", "options")
+_LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "format", "pattern")
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def situation(label: str, ask: Ask) -> dict[str, Any]:
+    start, end = question_span(ask.messages)
+    earlier = [_said(m) for m in ask.messages[:start] if m["role"] != "system"]
+    return {
+        "prompt": "\n".join(map(_stable, ask.messages[start:end])),
+        "so_far": [line for message in ask.messages[end:] for line in _said(message)],
+        "system": "\n".join(_stable(m) for m in ask.messages[:start] if m["role"] == "system"),
+        "model": label,
+        "options": _options(ask),
+        "history": f"{len(earlier)} messages #{digest(earlier)}" if earlier else "",
+    }
+
+
+def _stable(message: Message) -> str:
+    return str(getattr(message["content"], "stable", message["content"]))
+
+
+def _said(message: Message) -> list[str]:
+    if message["role"] == "tool":
+        return [f"{message.get('name')} -> {_stable(message)}"]
+    calls = [
+        f"{call['function']['name']}({json.dumps(call['function']['arguments'], sort_keys=True)})"
+        for call in message.get("tool_calls", [])
+    ]
+    return [*([f"{message['role']}: {_stable(message)}"] if message["content"] else []), *calls]
+
+
+def _options(ask: Ask) -> dict[str, Any]:
+    # Defaults are left out, so that a release may change one.
+    given, default = vars(ask.settings), vars(Settings())
+    options = {name: given[name] for name in _KEYED_SETTINGS if given[name] != default[name]}
+    if "temperature" in options:
+        options["temperature"] = float(options["temperature"])
+    if ask.tools_chosen:
+        options["tools"] = sorted(tool.name for tool in ask.tools)
+    if ask.schema:
+        options["schema"] = _shape(schema_of(ask.schema))
+    if ask.must_answer:
+        options["must_answer"] = True
+    return options
+
+
+def definitions(tools: list[ToolSpec]) -> dict[str, str]:
+    """Each tool on one line. The variables that it could take by name are no part of it."""
+    return {
+        tool.name: f"{_shape(tool._signature.schema)} {tool.description}".strip() for tool in tools
+    }
+
+
+def _shape(schema: Any) -> str:
+    """A schema by its meaning, whatever order and extras a pydantic version gives it."""
+    if not isinstance(schema, dict):
+        return "any"
+    if "enum" in schema or "const" in schema:
+        text = "|".join(map(json.dumps, schema.get("enum") or [schema.get("const")]))
+    elif options := schema.get("anyOf") or schema.get("oneOf"):
+        text = "|".join(map(_shape, options))
+    elif "properties" in schema:
+        required = schema.get("required", [])
+        fields = (
+            f"{name}{'' if name in required else '?'}: {_shape(inner)}"
+            for name, inner in schema["properties"].items()
+        )
+        text = f"({', '.join(fields)})"
+    elif "items" in schema:
+        text = f"[{_shape(schema['items'])}]"
+    else:
+        text = str(schema.get("type", "any"))
+    extras = (key for key in (*_LIMITS, "default", "description") if schema.get(key) is not None)
+    return text + "".join(f" {key}={json.dumps(schema[key])}" for key in extras)

@@ -1,0 +1,1 @@
+"""Find, start, watch and stop server processes, and fetch their models."""

@@ -1,0 +1,37 @@
+"""The embedded server's process: llama.cpp from the xllamacpp wheel.
+
+Run as a script, with one JSON argument that maps `CommonParams` attributes to values.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+
+import xllamacpp
+
+
+def main() -> None:
+    on_cpu = all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info())
+    # On a CPU, flash attention slows writing by a third; see docs/benchmarks.md.
+    settings = {"flash_attn_type": 0 if on_cpu else -1, **json.loads(sys.argv[1])}
+    settings["flash_attn_type"] = xllamacpp.llama_flash_attn_type(settings["flash_attn_type"])
+    settings["cpuparams_batch.n_threads"] = settings["cpuparams.n_threads"]
+    if "chat_template" in settings:
+        settings["chat_template"] = Path(settings["chat_template"]).read_text("utf-8")
+    params = xllamacpp.CommonParams()
+    params.api_keys = [os.environ["LLAMA_API_KEY"]]
+    for path, value in settings.items():
+        *owners, name = path.split(".")
+        setattr(functools.reduce(getattr, owners, params), name, value)
+    server = xllamacpp.Server(params)
+    print("listening on", server.listening_address, flush=True)
+    threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Load a transformers model into this process."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ..clients.transformers import TransformersWire
+from ..errors import InputError, ServerError
+from ..events import Progress, Watch
+from .models import FALLBACK
+from .plan import Plan, Running, template_text
+
+
+def model_name(model: Any) -> str:
+    """The name of a model given by name, by folder, or as a loaded model or pipeline."""
+    if not isinstance(model, str):
+        model = getattr(model, "name_or_path", None) or model.model.name_or_path
+    return str(model)
+
+
+def start_transformers(plan: Plan, watch: Watch) -> Running:
+    watch.emit(Progress("Loading transformers"))
+    try:
+        import torch  # noqa: F401
+        import transformers
+    except ImportError:
+        raise InputError(
+            "The transformers backend needs its extra: pip install transformers torch accelerate."
+        ) from None
+    model, tokenizer = plan.model or FALLBACK, plan.tokenizer
+    if isinstance(model, transformers.Pipeline):
+        model, tokenizer = model.model, tokenizer or model.tokenizer
+    if not isinstance(model, str) and not hasattr(model, "generate"):
+        raise InputError(f"A {type(model).__name__} is not a language model: it has no generate().")
+    source = os.path.expanduser(model_name(model))
+    try:
+        if isinstance(model, str):
+            model = _load(source, watch)
+        tokenizer = tokenizer or transformers.AutoTokenizer.from_pretrained(source)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ServerError(f"transformers could not load {source}: {cause}") from None
+    name = os.path.basename(source.rstrip("/\\"))
+    file = plan.template(source, "jinja", watch)
+    wire = TransformersWire(model, tokenizer, name, file and template_text(file), plan.ctx)
+    return Running(wire, f"this process ({model.device})")
+
+
+def _load(source: str, watch: Watch) -> Any:
+    import torch
+    from huggingface_hub import try_to_load_from_cache
+    from transformers import AutoModelForCausalLM
+
+    weights = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+    if not os.path.isdir(source) and not any(
+        isinstance(try_to_load_from_cache(source, name), str) for name in weights
+    ):
+        watch.before_download(source)
+    watch.emit(Progress(f"Loading {source}"))
+    if torch.cuda.is_available() or torch.backends.mps.is_available():
+        return AutoModelForCausalLM.from_pretrained(source, dtype="auto", device_map="auto")
+    # Most CPUs have no fast half-precision arithmetic.
+    return AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)

@@ -1,0 +1,1 @@
+"""Function to spec, arguments to values, result to text."""

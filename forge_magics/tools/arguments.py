@@ -1,0 +1,94 @@
+"""From the arguments that a model wrote to the values that a function gets."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import json
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ValidationError
+
+from .schema import Schema, alternatives
+from .spec import ToolSpec
+
+_MAX_FAULTS = 5
+
+
+def validate(
+    spec: ToolSpec, arguments: dict[str, Any], note: Callable[[str], None]
+) -> dict[str, Any]:
+    """Raises `ValueError` with a message for the model."""
+    signature = spec._signature
+    fitted = _fit(arguments, {**spec.parameters, "type": "object"}, spec.name, note)
+    try:
+        instance = signature.model.model_validate(fitted)
+    except ValidationError as error:
+        takes = ", ".join(spec.parameters["properties"]) or "no arguments"
+        raise ValueError(f"{faults(error)}. {spec.name} takes: {takes}.") from None
+    except Exception as error:
+        raise ValueError(f"{type(error).__name__}: {error}") from None
+    values = dict(instance.model_extra or {})
+    # A class of the user's own holds the defaults; otherwise the function does.
+    generated = signature.model.__name__ == "Arguments"
+    for attribute, field in signature.model.model_fields.items():
+        name = field.alias if generated and field.alias else attribute
+        if (
+            not generated
+            or attribute in instance.model_fields_set
+            or name in signature.field_defaults
+        ):
+            values[name] = getattr(instance, attribute)
+    return values
+
+
+def faults(error: ValidationError) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
+        for fault in error.errors()[:_MAX_FAULTS]
+    )
+
+
+def invoke(function: Callable[..., Any], values: dict[str, Any]) -> Any:
+    """Call with keywords, except where the function insists on positions."""
+    keywords, positional = dict(values), []
+    with contextlib.suppress(ValueError):
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                positional.append(keywords.pop(name, parameter.default))
+    return function(*positional, **keywords)
+
+
+def _fit(value: Any, schema: Schema, where: str, note: Callable[[str], None]) -> Any:
+    """Mend the slips that have only one reading. The rest is left for validation."""
+    options = alternatives(schema)
+    kinds = {option.get("type") for option in options}
+    choices = [choice for option in options for choice in option.get("enum", [])]
+    if choices and value not in choices:
+        alike = [choice for choice in choices if str(choice).lower() == str(value).strip().lower()]
+        if len(alike) == 1:
+            note(f"Read {value!r} as {alike[0]!r} for {where}.")
+            return alike[0]
+    if isinstance(value, str) and not kinds & {"string", None} and kinds & {"array", "object"}:
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(decoded := json.loads(value), list | dict):
+                note(f"Decoded JSON inside a string for {where}.")
+                value = decoded
+    if type(value) in (int, float) and "string" in kinds and not kinds & {"integer", "number"}:
+        return str(value)
+    for option in options:
+        if isinstance(value, list) and "items" in option:
+            return [_fit(item, option["items"], where, note) for item in value]
+        if isinstance(value, dict) and "properties" in option:
+            return {
+                name: _fit(inner, option["properties"].get(name, {}), name, note)
+                for name, inner in value.items()
+                if inner is not None or _wants_null(option, name)
+            }
+    return value
+
+
+def _wants_null(schema: Schema, name: str) -> bool:
+    kinds = {option.get("type") for option in alternatives(schema["properties"].get(name))}
+    return name in schema.get("required", []) or "null" in kinds

@@ -1,0 +1,115 @@
+"""From what a tool returned to the bounded text that the model reads."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import heapq
+import itertools
+import json
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping, MappingView, Set
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from .. import recording
+from ..messages import Table, Worded
+from . import frames
+from .figures import figure_of
+
+MAX_CHARACTERS = 4000
+FIGURE_DRAWN = "A figure was drawn and shown to the user."
+_MAX_DEPTH = 20
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+@dataclass
+class Told:
+    text: str
+    table: Table | None = None
+    cut: bool = False
+
+
+def tell(value: Any, tool: str = "", suffix: str = "") -> Told:
+    table = None
+    if figure_of(value) is not None:
+        text = FIGURE_DRAWN
+    elif frames.is_tabular(value):
+        table = frames.table(value)
+        text = frames.summary(value, table)
+    else:
+        plain = _Budget().plain(value, 0)
+        as_json = isinstance(plain, dict | list)
+        text = json.dumps(plain, ensure_ascii=False) if as_json else str(plain)
+    cut = len(text) > MAX_CHARACTERS
+    text = (shorten(text) + suffix).strip() or '""'
+    return Told(stable(text, value, tool), table, cut)
+
+
+def stable(text: str, value: Any, tool: str = "") -> str:
+    """Under a recording, the text is known by the value's fingerprint and not by our wording."""
+    recorder = recording.active()
+    if recorder is None:
+        return text
+    return Worded.of(text, "(varies)" if tool in recorder.varying else recording.fingerprint(value))
+
+
+def shorten(text: str, limit: int = MAX_CHARACTERS) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}\n(cut: only the first {limit} characters are shown)"
+
+
+def describe_error(error: BaseException) -> str:
+    return shorten(
+        f"{type(error).__name__}: {_ADDRESS.sub('', str(error))}".removesuffix(": "), 1000
+    )
+
+
+class _Budget:
+    """Converts to plain data, and stops once there is more than could be shown."""
+
+    def __init__(self) -> None:
+        self.left = MAX_CHARACTERS + 1
+
+    def plain(self, value: Any, depth: int) -> Any:
+        self.left -= 1
+        if isinstance(value, enum.Enum):
+            value = value.value
+        if frames.is_a(value, "numpy", "number", "bool_"):
+            value = value.item()
+        if isinstance(value, int) and value.bit_length() > 13_000:
+            return f"(an integer of {value.bit_length()} bits, too long to show)"
+        if value is None or isinstance(value, int | float):
+            return value
+        if depth > _MAX_DEPTH:
+            return "…"
+        if frames.is_tabular(value):
+            value = frames.summary(value, frames.table(value))
+        elif isinstance(value, BaseModel):
+            value = dict(value)
+        elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+            value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
+        if isinstance(value, Mapping):
+            pairs = self._while_room(value.items())
+            return {str(self.plain(k, depth + 1)): self.plain(v, depth + 1) for k, v in pairs}
+        if isinstance(value, Set) and not isinstance(value, MappingView):
+            value = heapq.nsmallest(MAX_CHARACTERS, value, key=_in_order)
+        if isinstance(value, list | tuple | range | deque | MappingView):
+            return [self.plain(item, depth + 1) for item in self._while_room(value)]
+        if isinstance(value, str | bytes | bytearray):
+            text = str(value[: MAX_CHARACTERS + 1])
+        else:
+            text = _ADDRESS.sub("", str(value)[: 2 * MAX_CHARACTERS])
+        self.left -= len(text)
+        return text
+
+    def _while_room(self, items: Any) -> Iterator[Any]:
+        return itertools.takewhile(lambda _: self.left > 0, items)
+
+
+def _in_order(item: Any) -> tuple[float, str]:
+    return (item, "") if isinstance(item, int | float) else (0, str(item))

@@ -1,0 +1,132 @@
+"""Run one call: check it, have it approved, call the function and word the outcome."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import functools
+import inspect
+import itertools
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+from ..events import CallChanged, Watch
+from ..messages import ERROR_PREFIX, Status, ToolCall
+from . import results
+from .approval import Approval
+from .arguments import invoke, validate
+from .figures import figure_of, open_figures
+from .spec import ToolSpec
+from .toolbox import Toolbox
+
+SAVED_AS = "Saved as "
+REFUSED = "The user did not allow this call. Do not try it again."
+
+
+@dataclass
+class Runner:
+    approve: Callable[[ToolSpec, ToolCall], bool] = field(default_factory=Approval)
+    # Entered around the function, to collect what it prints and draws into the call.
+    observe: Callable[[ToolCall], AbstractContextManager[Any]] = contextlib.nullcontext
+
+    def check(self, call: ToolCall, toolbox: Toolbox, watch: Watch) -> dict[str, Any] | None:
+        """The function's keyword arguments, or None with the call marked invalid."""
+        spec = toolbox.specs.get(call.name)
+        try:
+            if spec is None:
+                names = ", ".join(tool.name for tool in toolbox.offer().tools) or "none"
+                raise ValueError(f"There is no tool {call.name!r}. The tools are: {names}.")
+            return toolbox.with_objects(spec, validate(spec, call.arguments, watch.note))
+        except ValueError as error:
+            fail(call, "invalid", results.shorten(str(error)))
+            return None
+
+    def run(self, call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
+        try:
+            if (values := self.check(call, toolbox, watch)) is not None:
+                spec = toolbox.specs[call.name]
+                watch.on_main_thread(lambda: self.perform(spec, call, values, watch))
+            if call.status == "done":
+                _word_result(call, toolbox, watch)
+        finally:
+            watch.emit(CallChanged(call))
+
+    def perform(self, spec: ToolSpec, call: ToolCall, values: dict[str, Any], watch: Watch) -> None:
+        if spec.function is None:
+            raise InputError(f"{spec.name} has no function to run. Give its ToolSpec function=.")
+        if not self.approve(spec, call):
+            fail(call, "refused", REFUSED)
+            return
+        call.status = "running"
+        watch.emit(CallChanged(call))
+        figures_before = open_figures()
+        try:
+            with self.observe(call):
+                call.result = _settled(invoke(spec.function, values))
+        except KeyboardInterrupt:
+            fail(call, "interrupted", "The user interrupted this call.")
+            raise
+        except BaseException as error:
+            fail(call, "failed", results.describe_error(error), error)
+        else:
+            call.status = "done"
+            if call.images or any(figure not in figures_before for figure in open_figures()):
+                call.told = results.FIGURE_DRAWN
+
+
+def fail(call: ToolCall, status: Status, message: str, cause: BaseException | None = None) -> None:
+    call.status, call.error = status, message
+    call.told = results.stable(ERROR_PREFIX + message, cause or f"({status})", call.name)
+
+
+def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
+    drew = call.told == results.FIGURE_DRAWN
+    if figure_of(call.result) is not None or (drew and call.result is None):
+        call.told = results.stable(results.FIGURE_DRAWN, call.result, call.name)
+        return
+    call.handle = toolbox.keep(call.result)
+    suffix = f"\n{SAVED_AS}{call.handle}, which can be passed to a tool." if call.handle else ""
+    try:
+        suffix += f"\n{results.FIGURE_DRAWN}" if drew else ""
+        told = results.tell(call.result, call.name, suffix)
+    except Exception as error:
+        fail(call, "failed", f"The result can't be shown: {results.describe_error(error)}", error)
+        return
+    call.told, call.table = told.text, told.table
+    if told.cut:
+        limit = results.MAX_CHARACTERS
+        watch.note(f"The result of {call.name} was cut to {limit} characters for the model.")
+
+
+def _settled(result: Any) -> Any:
+    """Finish the work that a coroutine or a generator has only promised."""
+    if inspect.isawaitable(result):
+        future = asyncio.run_coroutine_threadsafe(_outcome(result), _private_loop())
+        try:
+            result, error = future.result()
+        finally:
+            future.cancel()
+        if error:
+            raise error
+    if inspect.isgenerator(result) or isinstance(result, map | filter | zip):
+        return list(itertools.islice(result, results.MAX_CHARACTERS))
+    return result
+
+
+async def _outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    try:
+        return await awaitable, None
+    except (SystemExit, KeyboardInterrupt) as error:
+        # Left alone, these two would stop the loop for every later tool.
+        return None, error
+
+
+@functools.cache
+def _private_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="forge-tools", daemon=True).start()
+    return loop

@@ -1,0 +1,90 @@
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from frontends import Kernel, Shell
+from scripted import Scripted
+
+from forge_magics.events import Watch
+from forge_magics.servers import models
+
+ROOT = Path(__file__).parent.parent
+TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def require(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def require_program(name):
+    require(shutil.which(name), name)
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name in ("FORGE_SERVER", "FORGE_APPROVE", "FORGE_RECORD_POLICY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{free_port()}")
+    monkeypatch.setenv("MPLBACKEND", "agg")
+
+
+@pytest.fixture
+def server():
+    scripted = Scripted()
+    yield scripted
+    scripted.close()
+
+
+@pytest.fixture
+def bare():
+    """A shell with the extension loaded, and no server."""
+    shell = Shell()
+    yield shell
+    shell.close()
+
+
+@pytest.fixture
+def nb(bare, server):
+    bare.run(f"%forge_server openai m --url {server.url}")
+    return bare
+
+
+@pytest.fixture
+def new_kernel(tmp_path):
+    started = []
+
+    def start(**options):
+        started.append(Kernel(tmp_path, **options))
+        return started[-1]
+
+    yield start
+    for kernel in started:
+        kernel.close()
+
+
+@pytest.fixture
+def kernel(new_kernel, server):
+    started = new_kernel(MPLBACKEND="module://matplotlib_inline.backend_inline")
+    started.run(f"%forge_server openai m --url {server.url}")
+    return started
+
+
+@pytest.fixture(scope="session")
+def tiny_gguf():
+    return models.resolve(TINY, Watch())
+
+
+@pytest.fixture(scope="session")
+def large_gguf():
+    return models.resolve(LARGE, Watch())
