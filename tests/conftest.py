@@ -14,6 +14,9 @@ ROOT = Path(__file__).parent.parent
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
+# Otherwise a daemon that a test starts would call ollama.com.
+os.environ["OLLAMA_NO_CLOUD"] = "1"
+
 
 def free_port():
     with socket.socket() as probe:

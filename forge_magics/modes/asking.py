@@ -78,10 +78,7 @@ class Line:
             reasoning = parsed.reasoning
         step = Step(parsed.text, reasoning)
         if reply.cut_off and (reply.calls or parsed.calls or parsed.fault or not parsed.text):
-            raise UnusableReplyError(
-                "The reply was cut off by the token limit (raise --max-tokens)",
-                "Your reply was too long and was cut off. Reply again, more briefly.",
-            )
+            raise cut_off()
         if reply.garbled or (parsed.fault and not reply.calls):
             raise _malformed(parsed.fault or "The server could not read it.")
         if reply.calls:
@@ -113,6 +110,13 @@ class Line:
 
 
 _HELD: Any = [("call", "")]
+
+
+def cut_off() -> UnusableReplyError:
+    return UnusableReplyError(
+        "The reply was cut off by the token limit (raise --max-tokens)",
+        "Your reply was too long and was cut off. Reply again, more briefly.",
+    )
 
 
 def _malformed(fault: str) -> UnusableReplyError:

@@ -28,7 +28,11 @@ def main() -> None:
     for path, value in settings.items():
         *owners, name = path.split(".")
         setattr(functools.reduce(getattr, owners, params), name, value)
-    server = xllamacpp.Server(params)
+    try:
+        server = xllamacpp.Server(params)
+    except RuntimeError:
+        # llama.cpp has logged the cause, and a traceback would push that out of sight.
+        sys.exit(1)
     print("listening on", server.listening_address, flush=True)
     threading.Event().wait()
 

@@ -8,8 +8,9 @@ from ...messages import Step
 from ..asking import Ask, Line
 from ..plain import prompt_step
 from .answering import answer, plan
-from .choosing import Chooser, NoProbabilitiesError
+from .choosing import Chooser
 from .episodes import episodes_of
+from .proposing import NoProbabilitiesError
 
 
 def staged_step(ask: Ask, line: Line) -> Step:
@@ -28,5 +29,5 @@ def staged_step(ask: Ask, line: Line) -> Step:
     if not step.calls and (ask.schema or not step.text):
         step = answer(ask, system, episodes, line)
     step.reasoning = reasoning or step.reasoning
-    step.tools_told = step.tools_told or (chooser.menu if ask.tools else "")
+    step.tools_told = step.tools_told or (chooser.model.menu if ask.tools else "")
     return step

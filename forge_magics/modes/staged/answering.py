@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...clients.wire import Request
 from ...messages import Message, Step
 from ...tools.runner import SAVED_AS
+from ...tools.spec import ToolSpec
 from ..asking import Ask, Line
 from ..typed import typed_step
 from . import evidence
@@ -15,7 +16,7 @@ from .episodes import Episode, written
 from .log import menu_of
 
 _SYSTEM = "You are a helpful assistant."
-_FROM_FACTS = "(This has been done. Just tell me the outcome, briefly.)"
+_FROM_FACTS = "Answer in a sentence, using the facts:"
 _PLAN = "In one or two short sentences, say how you will handle this message. Don't answer it yet."
 _PLAN_TOKENS = 80
 
@@ -35,7 +36,7 @@ def plan(ask: Ask, episode: Episode, line: Line) -> str:
 def answer(ask: Ask, system: str, episodes: list[Episode], line: Line) -> Step:
     messages: list[Message] = [{"role": "system", "content": system or _SYSTEM}]
     for episode in episodes:
-        messages.append({"role": "user", "content": _question(episode)})
+        messages.append({"role": "user", "content": _question(episode, ask.tools)})
         messages.append({"role": "assistant", "content": episode.answer})
     messages.pop()
     ask = replace(ask, settings=replace(ask.settings, think=None))
@@ -47,15 +48,18 @@ def answer(ask: Ask, system: str, episodes: list[Episode], line: Line) -> Step:
     return step
 
 
-def _question(episode: Episode) -> str:
+def _question(episode: Episode, tools: list[ToolSpec]) -> str:
+    # A description says what a value means; a function's name makes the model write code.
+    meanings = {tool.name: tool.description.partition(". ")[0].rstrip(".") for tool in tools}
     passed_on = {str(value) for fact in episode.facts for value in fact.call.arguments.values()}
-    facts = [
-        f"- {written(fact.call)} gave: {_without_handle(fact.result, passed_on)}"
-        for fact in episode.standing_facts
-    ]
+    facts = []
+    for fact in episode.standing_facts:
+        name, _, arguments = written(fact.call).partition("(")
+        given = "" if arguments == ")" else f" ({arguments}"
+        facts.append(f"- {meanings.get(name) or name}{given}: {_without_handle(fact.result, passed_on)}")
     if not facts:
         return episode.question
-    return "\n".join(["Facts:", *facts, "", episode.question, _FROM_FACTS])
+    return "\n".join(["Facts:", *facts, "", f"{_FROM_FACTS} {episode.question}"])
 
 
 def _without_handle(result: str, passed_on: set[str]) -> str:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...messages import ToolCall
 from ...tools.schema import alternatives
 from ...tools.spec import ToolSpec
 
@@ -62,7 +61,8 @@ def may_ask_for_several(question: str) -> bool:
 
 def times_asked(question: str) -> int:
     """How often the same call could be meant, as in "roll two dice"."""
-    return max((_TIMES.get(word.lower(), 1) for word in _WORD.findall(question)), default=1)
+    counts = re.findall(r"\btwice\b|(?<![\w.])\w+(?= [a-z])", question.lower())
+    return max((_TIMES.get(word, 1) for word in counts), default=1)
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -73,24 +73,26 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def is_guessed(call: ToolCall, tool: ToolSpec, question: str, known: str) -> bool:
-    """Whether a required argument comes from nowhere in the conversation."""
-    words, figures = stems(known), numbers(known)
-    for name in tool.parameters.get("required", []):
-        schema = tool.parameters["properties"].get(name)
-        if any("enum" in option for option in alternatives(schema)):
-            continue
-        for value in leaves(call.arguments.get(name)):
-            if isinstance(value, str):
-                # A value that only restates its parameter, like "my location", is a placeholder.
-                said = (topic(value) or stems(value)) - stems(name)
-                is_quoted = (
-                    value and not topic(value) & stems(name) and value.lower() in known.lower()
-                )
-                if not said & words and not is_quoted:
-                    return True
-            elif type(value) in (int, float) and not _NUMBER_WORDS.search(question):
-                # 5% may rightly become 0.05.
-                if not {abs(value), round(value * 100, 6)} & figures:
-                    return True
-    return False
+def is_choice(schema: Any) -> bool:
+    return any(
+        "enum" in option or "enum" in option.get("items", ()) for option in alternatives(schema)
+    )
+
+
+def has_source(name: str, value: Any, question: str, known: str) -> bool:
+    """Whether an argument's value comes from somewhere in the conversation."""
+    for leaf in leaves(value):
+        if isinstance(leaf, str):
+            # A value that only restates its parameter, like "my location", is a placeholder.
+            said = (topic(leaf) or stems(leaf)) - stems(name)
+            is_quoted = (
+                len(leaf) > 1 and not stems(leaf) & stems(name) and leaf.lower() in known.lower()
+            )
+            if not said & stems(known) and not is_quoted:
+                return False
+        elif type(leaf) in (int, float):
+            # 5% may rightly become 0.05, and "two dozen" 24.
+            is_given = {abs(leaf), round(leaf * 100, 6)} & numbers(known)
+            if not is_given and not _NUMBER_WORDS.search(question):
+                return False
+    return True

@@ -39,7 +39,7 @@ def call_grammar(tools: list[ToolSpec], already_written: int, figures: Sequence[
 
 
 def _members(schema: Schema, label: str) -> str:
-    """The required members in order, then any of the optional ones."""
+    """The required members in order, with optional ones after any of them."""
     members = {
         name: f"{as_json(label.format(name))} {_value(inner)}"
         for name, inner in schema["properties"].items()
@@ -48,11 +48,10 @@ def _members(schema: Schema, label: str) -> str:
     optional = " | ".join(
         r for name, r in members.items() if name not in schema.get("required", [])
     )
-    rule = ' ", " '.join(needed)
     if not optional:
-        return rule
+        return ' ", " '.join(needed)
     more = f'(", " ({optional})){{0,{len(members) - len(needed)}}}'
-    return f"{rule} {more}" if needed else f"(({optional}) {more})?"
+    return ' ", " '.join(f"{rule} {more}" for rule in needed) or f"(({optional}) {more})?"
 
 
 def _value(schema: Any) -> str:

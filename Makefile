@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Slow tests need the 1.7B model or a browser. `make test MARKS=` runs them too.
+MARKS ?= not slow
+
+.PHONY: demo test lint lab record bench
+
+demo: $(VENV)/.with-demo
+	$(BIN)/python scripts/demo.py
+
+test: $(VENV)/.with-test
+	$(BIN)/python -m pytest -m "$(MARKS)"
+
+lint: $(VENV)/.with-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(VENV)/.with-lab
+	$(BIN)/jupyter lab notebooks
+
+record: $(VENV)/.with-test
+	$(BIN)/python scripts/record.py $(NOTEBOOKS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# One of the other libraries needs Python 3.12.
+BENCH_PYTHON ?= python3.12
+
+bench: .venv-bench/.ready
+	.venv-bench/bin/python benchmarks/run.py $(ARGS)
+
+.venv-bench/.ready: pyproject.toml
+	$(BENCH_PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet --editable . pandas jinja2 \
+		forge-guardrails==0.10.0 "pydantic-ai-slim[openai]==2.82.0"
+	.venv-bench/bin/python -m pip install --quiet --no-deps bfcl-eval==2026.3.23
+	touch $@

@@ -1,0 +1,163 @@
+"""Downloads, against a local stand-in for the hub, and the converter."""
+
+import hashlib
+import json
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import httpx
+import pytest
+from conftest import LARGE, TINY
+from huggingface_hub import snapshot_download
+from tokenizers import Tokenizer
+
+from forge_magics import ForgeError
+from forge_magics.events import Progress, Watch
+from forge_magics.manager import Server
+from forge_magics.servers import models
+from forge_magics.servers.plan import Plan
+
+QWEN = "Qwen/Qwen2.5-1.5B-Instruct-GGUF"
+
+
+class Hub(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def do_GET(self):
+        hub, parts = self.server, self.path.partition("?")[0].strip("/").split("/")
+        hub.asked.append(self.path)
+        is_listing = parts[0] == "api"
+        files = hub.repositories.get("/".join(parts[2:4] if is_listing else parts[:2]), 404)
+        if isinstance(files, int):
+            return self.send_error(files)
+        if is_listing:
+            entries = [{"type": "file", "path": n, "size": len(c), "oid": "0"} for n, c in files.items()]
+            content = json.dumps(entries).encode()
+        else:
+            content = files[parts[-1]]
+        self.send_response(200)
+        self.send_header("Content-Length", len(content))
+        self.send_header("ETag", hashlib.sha256(content).hexdigest())
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(b"" if hub.cuts_short and not is_listing else content)
+
+    do_HEAD = do_GET
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server.repositories, server.asked, server.cuts_short = {}, [], False
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "cache/hf"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(scope="module")
+def tiny_folder():
+    return Path(snapshot_download(TINY, allow_patterns=["config.json", "tokenizer*", "*.safetensors"]))
+
+
+def test_the_default_downloads_runs_and_then_needs_no_network(tiny_gguf, hub, bare):
+    files = {"qwen-q8_0.gguf": b"other", "qwen-q4_k_m.gguf": tiny_gguf.read_bytes()}
+    hub.repositories[QWEN] = files
+    output = bare.run("%forge_server --ctx 512")
+    assert f"Downloading {QWEN} (145 MB)" in output.text
+    assert "Ready: qwen-q4_k_m" in output.text
+    hub.asked.clear()
+    bare.run("%forge_server stop")
+    bare.run("%forge_server --ctx 512")
+    assert not hub.asked
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_refused_default_falls_back_in_one_line(hub, status):
+    hub.repositories = {QWEN: status, LARGE: {"smol.gguf": b"smol"}}
+    for _ in range(2):
+        watch = Watch()
+        hub.asked.clear()
+        assert models.resolve(None, watch).read_bytes() == b"smol"
+        assert watch.notes[0] == f"The hub refused {QWEN}, so the default is {LARGE}."
+    assert not hub.asked
+
+
+def test_any_other_failure_is_no_reason_to_switch(hub):
+    hub.repositories = {QWEN: 400, LARGE: {"smol.gguf": b"smol"}}
+    with pytest.raises(ForgeError, match="400"):
+        models.resolve(None, Watch())
+    assert not any("SmolLM2" in path for path in hub.asked)
+
+
+def test_quantizations_and_shards(hub):
+    shards = {f"m-Q8_0-0000{n}-of-00002.gguf": b"%d" % n for n in (1, 2)}
+    hub.repositories["org/m"] = {"m-Q4_0.gguf": b"four", **shards}
+    events = []
+    first = models.resolve("org/m:q8_0", Watch(events.append))
+    assert sorted(file.name for file in first.parent.iterdir()) == list(shards)
+    assert any(isinstance(event, Progress) and event.fraction == 1 for event in events)
+    with pytest.raises(ForgeError, match=r"It has m-Q4_0\.gguf, m-Q8_0\.gguf"):
+        models.resolve("org/m:Q2_K", Watch())
+
+
+def test_a_download_cut_short_leaves_no_model(hub, tmp_path):
+    hub.repositories["org/m"], hub.cuts_short = {"m.gguf": b"x" * 1000}, True
+    with pytest.raises(ForgeError, match="Could not get org/m"):
+        models.resolve("org/m", Watch())
+    assert not list(tmp_path.rglob("*.gguf"))
+    hub.cuts_short = False
+    assert models.resolve("org/m", Watch()).read_bytes() == b"x" * 1000
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [("config.json", {"model_type": "qwen2"}), ("tokenizer.json", {"pre_tokenizer": None})],
+)
+def test_other_models_are_refused_before_their_weights_are_fetched(tiny_folder, hub, file, change):
+    files = {name: (tiny_folder / name).read_bytes() for name in ("config.json", "tokenizer.json")}
+    files[file] = json.dumps(json.loads(files[file]) | change).encode()
+    hub.repositories["org/m"] = files | {"model.safetensors": b"weights"}
+    with pytest.raises(ForgeError, match="transformers backend"):
+        models.resolve("org/m", Watch())
+    assert not any("safetensors" in path for path in hub.asked)
+
+
+def test_a_folder_converts_whole_or_not_at_all(tiny_folder, tiny_gguf, hub, tmp_path):
+    folder = shutil.copytree(tiny_folder, tmp_path / "SmolLM2-135M-Instruct")
+    converted = models.resolve(str(folder), Watch())
+    assert converted.stat().st_size == tiny_gguf.stat().st_size
+    converted.unlink()
+    with (folder / "model.safetensors").open("r+b") as weights:
+        weights.truncate(50_000_000)
+    with pytest.raises(ForgeError, match="cut short"):
+        models.resolve(str(folder), Watch())
+    assert not list(tmp_path.rglob("*.gguf*"))
+
+
+def test_the_converted_model_tokenizes_as_its_own_tokenizer_and_makes_sense(tiny_folder):
+    own = Tokenizer.from_file(str(tiny_folder / "tokenizer.json"))
+    server = Server(Plan(model=TINY, ctx=512))
+    transport = server.connect(Watch()).transport
+    headers = {"Authorization": f"Bearer {transport.key}"}
+    try:
+        with httpx.Client(base_url=transport.address, headers=headers, timeout=60) as client:
+            for text in [
+                "It's 1234.56 euros, isn't it?",
+                "def f(x):\n\n\treturn  x**2   \r\n",
+                "naïve 東京 🌵 Ελλάδα",
+                '<|im_start|>user\n<tool_call>[{"a": null}]<|im_end|>',
+            ]:
+                tokens = client.post("/tokenize", json={"content": text}).json()["tokens"]
+                assert tokens == own.encode(text).ids
+            asked = {"prompt": "The capital of France is", "n_predict": 3, "temperature": 0}
+            assert "Paris" in client.post("/completion", json=asked).json()["content"]
+    finally:
+        server.stop()
