@@ -18,6 +18,11 @@ from .settings import Settings
 from .tools.toolbox import Toolbox
 
 
+def plain_watch() -> Watch:
+    """For callers with no display. A recorded cell must print the same when it is replayed."""
+    return Watch() if recording.active() else Watch(ProgressLines())
+
+
 class Client:
     def __init__(
         self,
@@ -54,7 +59,7 @@ class Client:
         )
         offer = Toolbox(tools or []).offer()
         ask = Ask(normalized(messages), settings, offer.tools, offer.variables, notes=offer.notes)
-        step = await in_thread(lambda watch: self._step(ask, watch), Watch(ProgressLines()))
+        step = await in_thread(lambda watch: self._step(ask, watch), plain_watch())
         if not step.calls:
             return TextResponse(step.text, step.reasoning, step.usage, step.notes)
         calls = ToolCalls(step.calls)

@@ -7,9 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from .client import Client
+from .client import Client, plain_watch
 from .errors import InputError
-from .events import ProgressLines, Watch
 from .history import Entry, History
 from .loop import TurnPlan
 from .messages import Turn
@@ -66,5 +65,5 @@ class Conversation:
             notes=toolbox.offer().notes,
         )
         turn = Turn(prompt)
-        self._history.take_turn(plan, Entry(turn, self._system), Watch(ProgressLines()))
+        self._history.take_turn(plan, Entry(turn, self._system), plain_watch())
         return turn

@@ -16,8 +16,8 @@ from frontends import eventually, is_running
 from test_embedded import status
 
 from forge_magics import LlamafileClient, OllamaClient, ServerManager, TextResponse
-from forge_magics.events import Delta, Watch
 from forge_magics.errors import CancelledError
+from forge_magics.events import Delta, Watch
 from forge_magics.modes.asking import Ask
 from forge_magics.settings import Settings
 
@@ -84,24 +84,33 @@ class TestEveryBackend:
         client = backend.client(mode=mode)
         watch = Watch(lambda event: isinstance(event, Delta) and watch.cancel())
         with pytest.raises(CancelledError):
-            client._step(Ask([{"role": "user", "content": "Tell a long story."}], Settings(mode)), watch)
+            client._step(
+                Ask([{"role": "user", "content": "Tell a long story."}], Settings(mode)), watch
+            )
         assert asyncio.run(client.send(HI, max_tokens=3)).content
 
     def test_an_overflow_is_never_silent(self, backend, mode):
-        long = [{"role": "user", "content": "apple " * 2000}, {"role": "assistant", "content": "ok"}]
+        long = [
+            {"role": "user", "content": "apple " * 2000},
+            {"role": "assistant", "content": "ok"},
+        ]
         reply = asyncio.run(backend.client(mode=mode).send([*long, *HI], max_tokens=10))
         assert any("left out to fit" in note for note in reply.notes)
 
     def test_asking_to_think_is_never_ignored(self, backend, mode):
         reply = asyncio.run(backend.client(mode=mode, think=True).send(HI, max_tokens=10))
-        assert reply.reasoning if mode == "prompt" else any("no reasoning" in n for n in reply.notes)
+        assert (
+            reply.reasoning if mode == "prompt" else any("no reasoning" in n for n in reply.notes)
+        )
 
 
 def test_a_client_with_no_key_reaches_the_server_just_started(tiny_gguf):
     require_program("llama-server")
 
     async def scenario():
-        manager = ServerManager(backend="llamafile", port=(port := free_port()), program=shutil.which("llama-server"))
+        manager = ServerManager(
+            backend="llamafile", port=(port := free_port()), program=shutil.which("llama-server")
+        )
         await manager.start(model="tiny", gguf_path=tiny_gguf, mode="native", ctx=512)
         try:
             assert isinstance(manager.client(), LlamafileClient)
@@ -180,7 +189,9 @@ def test_llamafile_gets_the_flags_that_its_version_has(bare, tmp_path, monkeypat
     is_old = "--jinja" not in usage
     assert ["--jinja" not in words, "--nobrowser" in words, key in words] == [is_old] * 3
     if is_old:
-        assert "no tool support" in bare.fails("def f(): pass\nget_ipython().run_cell_magic('chat', '--mode native', 'Hi')")
+        assert "no tool support" in bare.fails(
+            "def f(): pass\nget_ipython().run_cell_magic('chat', '--mode native', 'Hi')"
+        )
 
 
 def test_a_self_contained_llamafile_runs_as_it_is(bare, tmp_path):

@@ -275,7 +275,7 @@ def test_history_gives_way_to_the_context(nb, server):
     ["from $5 to $9", "<script>alert(1)</script>", "![x](http://host/p.png)", "<img src=x>"],
 )
 def test_hostile_text_stays_text(nb, server, text):
-    nb.run(f"def echo(text):\n    print(text)\n    return text")
+    nb.run("def echo(text):\n    print(text)\n    return text")
     server.will(Say(calls=[("echo", {"text": text})], reasoning=text), text)
     for page in (nb.run("%%chat\nGo").html, nb.run("%forge_history").html):
         assert html.unescape(page).count(text) >= 5

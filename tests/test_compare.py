@@ -101,7 +101,11 @@ def test_results_are_shared_unless_told_otherwise(compare, nb, server):
 @pytest.mark.parametrize("kind", ["list", "pandas.DataFrame", "polars.DataFrame"])
 def test_cases(compare, nb, server, kind):
     server.otherwise = model()
-    cases = [{"prompt": "a", "expect": "weather()"}, {"prompt": "b", "contains": "snow"}, {"prompt": "c"}]
+    cases = [
+        {"prompt": "a", "expect": "weather()"},
+        {"prompt": "b", "contains": "snow"},
+        {"prompt": "c"},
+    ]
     nb.run(f"import pandas, polars; cases = {kind}({cases})")
     assert passed(compare("--cases cases", "")) == [True, True, False, False, None, None]
     assert compare.output.html.index("✗ ✗ b") < compare.output.html.index("✓ ✓ a")

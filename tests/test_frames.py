@@ -38,8 +38,13 @@ def test_frames_go_by_name_and_results_chain(nb, server):
     same, kept, wrong, total = nb["turn"].calls
     assert (same.result, len(kept.result), total.result["s"]) == (True, 50, 2500)
     assert wrong.error == "df must be one of: sales, result_1."
-    assert "sales: DataFrame of 100 rows × 2 columns: region (text), units (integer)" in server.sent(0)
-    assert (choices(server.requests[0]), choices(server.requests[-1])) == (["sales"], ["sales", "result_1"])
+    assert (
+        "sales: DataFrame of 100 rows × 2 columns: region (text), units (integer)" in server.sent(0)
+    )
+    assert (choices(server.requests[0]), choices(server.requests[-1])) == (
+        ["sales"],
+        ["sales", "result_1"],
+    )
     assert "(cut: the first 5 of 50 rows)\nSaved as result_1" in server.sent()
     assert server.sent().endswith("region,units\ns,2500")
     assert output.html.count("<table") == 2
@@ -106,7 +111,9 @@ def test_the_history_keeps_only_recent_frames_alive(server):
         made.append(weakref.ref(fresh := df.copy()))
         return fresh
 
-    conversation = Conversation(OpenAIClient("m", server.url), [copy], variables={"d": pd.DataFrame()})
+    conversation = Conversation(
+        OpenAIClient("m", server.url), [copy], variables={"d": pd.DataFrame()}
+    )
     for _ in range(8):
         server.will(call("copy", df="d"), "ok")
         conversation.ask("Again")
@@ -115,9 +122,18 @@ def test_the_history_keeps_only_recent_frames_alive(server):
 
 
 def test_a_figure_appears_once_however_it_is_made(kernel, server):
-    endings = ["return fig", "return ax", "plt.show()", "plt.show(); return fig", "display(fig)", "pass"]
+    endings = [
+        "return fig",
+        "return ax",
+        "plt.show()",
+        "plt.show(); return fig",
+        "display(fig)",
+        "pass",
+    ]
     for ending in endings:
-        kernel.run(f"import matplotlib.pyplot as plt\ndef draw(): fig, ax = plt.subplots(figsize=(1, 1)); {ending}")
+        kernel.run(
+            f"import matplotlib.pyplot as plt\ndef draw(): fig, ax = plt.subplots(figsize=(1, 1)); {ending}"
+        )
         server.will(call("draw"), "There.")
         output = kernel.run("%%chat --new\nPlot")
         assert sum("image/png" in bundle for bundle in output.bundles) == 1, ending
@@ -133,7 +149,9 @@ def stock():
 
 
 @pytest.mark.parametrize("mode", ["native", "prompt"])
-@pytest.mark.parametrize(("kind", "field"), [(OpenAIClient, "response_format"), (OllamaClient, "format")])
+@pytest.mark.parametrize(
+    ("kind", "field"), [(OpenAIClient, "response_format"), (OllamaClient, "format")]
+)
 def test_tools_run_first_and_then_the_answer_is_typed(server, mode, kind, field):
     server.will(call("stock"), "There are 412.", '{"units": 412}')
     turn = Conversation(kind("m", server.url, mode=mode), [stock]).ask("Bolts?", schema=Count)

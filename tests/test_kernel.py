@@ -13,7 +13,9 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def live_html(output):
-    states = [m["content"]["data"].get("state", {}) for m in output.messages if "comm" in m["msg_type"]]
+    states = [
+        m["content"]["data"].get("state", {}) for m in output.messages if "comm" in m["msg_type"]
+    ]
     return [state["value"] for state in states if "value" in state]
 
 
@@ -45,13 +47,18 @@ def test_cell_ids_await_and_the_main_thread(kernel, server):
     assert server.sent() == ">>> go\n\nTrue\nwoke"
     server.will("awaited")
     messages = [{"role": "user", "content": "Hi"}]
-    assert kernel.value(f"(await OpenAIClient('m', '{server.url}').send({messages})).content") == "awaited"
+    assert (
+        kernel.value(f"(await OpenAIClient('m', '{server.url}').send({messages})).content")
+        == "awaited"
+    )
 
 
 def test_live_widgets_stream_small_updates_and_leave_nothing(kernel, server):
     kernel.run("def ping(): return 'pong'")
     long_answer = "word " * 20_000
-    server.will(Say("Looking. ", [("ping", {})], pause=0.04), Say(long_answer, piece=500, pause=0.005))
+    server.will(
+        Say("Looking. ", [("ping", {})], pause=0.04), Say(long_answer, piece=500, pause=0.005)
+    )
     output = kernel.run("%%chat --mode prompt\nGo")
     updates = live_html(output)
     assert any("Looking" in html for html in updates)
@@ -83,8 +90,15 @@ def test_terminal_ipython(server, tmp_path):
         "\n".join([*setup, "def ping(): return 'pong'", "get_ipython().run_cell('%%chat\\nGo')"])
     )
     env = {**os.environ, "IPYTHONDIR": str(tmp_path)}
-    shown = pexpect.run(f"{sys.executable} -m IPython --no-term-title run.ipy", env=env, timeout=120).decode()
-    assert shown.splitlines()[-4:] == ["· Tools: ping", "ping()  ✓ done", "  → pong", "It said pong."]
+    shown = pexpect.run(
+        f"{sys.executable} -m IPython --no-term-title run.ipy", env=env, timeout=120
+    ).decode()
+    assert shown.splitlines()[-4:] == [
+        "· Tools: ping",
+        "ping()  ✓ done",
+        "  → pong",
+        "It said pong.",
+    ]
 
 
 def test_loading_the_extension_imports_nothing_heavy(new_kernel):

@@ -3,7 +3,6 @@
 import json
 import threading
 
-import pandas as pd
 import polars as pl
 import pytest
 from scripted import Refuse, Say, call
@@ -47,10 +46,17 @@ def test_pandas_keeps_its_index_and_gets_typed_columns(nb, server):
     nb.run("""text = "a variable"; unit = "kg"
 df = pd.DataFrame({"text": ["a", "bad", None, "a"], "odd name": [1, 2, 3, 1], 0: [.5] * 4}, index=[7, 7, 2, 1])
 before = df.copy()""")
-    output = nb.run("%%forge_map df --schema Label --into out\n{{text}} {{row['odd name']}} {{unit}}")
+    output = nb.run(
+        "%%forge_map df --schema Label --into out\n{{text}} {{row['odd name']}} {{unit}}"
+    )
     out = nb["out"]
     assert list(out.index) == [7, 7, 2, 1]
-    assert out.dtypes.astype(str).to_dict() == {"size": "Int64", "kind": "string", "words": "object", "error": "string"}
+    assert out.dtypes.astype(str).to_dict() == {
+        "size": "Int64",
+        "kind": "string",
+        "words": "object",
+        "error": "string",
+    }
     assert list(out["words"]) == [["a", "1", "kg"], None, ["3", "kg"], ["a", "1", "kg"]]
     assert list(out["error"].notna()) == list(out["size"].isna()) == [False, True, False, False]
     assert len(server.requests) == 3
@@ -91,7 +97,9 @@ def test_mistakes_fail_before_any_request(nb, server, cell, cause):
 
 def test_a_checkpoint_asks_again_only_for_failed_or_changed_rows(nb, server):
     cell = "%%forge_map rows --checkpoint c.jsonl --concurrency 4 --into out\n{{text}}"
-    server.otherwise = lambda request: Refuse(500, "boom") if last(request) == "row 23" else echo(request)
+    server.otherwise = lambda request: (
+        Refuse(500, "boom") if last(request) == "row 23" else echo(request)
+    )
     nb.run(cell)
     assert [n for n, row in enumerate(nb["out"]) if row["error"]] == [23]
     server.requests.clear()
@@ -124,7 +132,9 @@ def test_rows_run_at_once_and_tools_on_the_main_thread(nb, server):
     server.pages["/props"] = {"total_slots": 4}
     server.otherwise = reply
     nb.run(f"%forge_server openai four --url {server.url}")
-    nb.run("import threading\ndef where(): return threading.current_thread().name\ndef unnamed(): pass")
+    nb.run(
+        "import threading\ndef where(): return threading.current_thread().name\ndef unnamed(): pass"
+    )
     nb.run("%%forge_map rows --limit 8 --tools where --into out\n{{text}}")
     assert {row["answer"] for row in nb["out"]} == {"MainThread"}
     assert all(len(request["tools"]) == 1 for request in server.requests)
@@ -143,7 +153,10 @@ def test_an_interrupt_and_a_kill_keep_the_finished_rows(kernel, new_kernel, serv
     rows = "rows = [{'text': str(n)} for n in range(5)]"
     kernel.run(rows)
     server.will("a", "b", Say("stuck", fault="hang")).otherwise = "later"
-    assert "Interrupted" in kernel.attempt(cell, interrupt_when=lambda: len(server.requests) == 3).error
+    assert (
+        "Interrupted"
+        in kernel.attempt(cell, interrupt_when=lambda: len(server.requests) == 3).error
+    )
     assert kernel.value("[row['answer'] for row in out]") == "['a', 'b', None, None, None]"
     assert server.hung_up.wait(10)
     kernel.manager.signal_kernel(9)
@@ -175,7 +188,10 @@ def test_dask_maps_lazily_on_two_worker_processes(kernel, server):
         assert "nobody can be asked" in kernel.fails("%%forge_map frame --tools wipe --yes\n{{n}}")
         assert not server.requests
         kernel.run("done = out.compute()")
-        assert kernel.value("list(done.index) == list(range(100, 124)), done.pid.dtype") == "True Int64"
+        assert (
+            kernel.value("list(done.index) == list(range(100, 124)), done.pid.dtype")
+            == "True Int64"
+        )
         assert kernel.value("set(done.pid) == set(cluster.run(os.getpid).values())") == "True"
         server.close()
         assert "not every Dask worker" in kernel.fails("%%forge_map frame\n{{n}}")

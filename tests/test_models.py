@@ -34,7 +34,9 @@ class Hub(BaseHTTPRequestHandler):
         if isinstance(files, int):
             return self.send_error(files)
         if is_listing:
-            entries = [{"type": "file", "path": n, "size": len(c), "oid": "0"} for n, c in files.items()]
+            entries = [
+                {"type": "file", "path": n, "size": len(c), "oid": "0"} for n, c in files.items()
+            ]
             content = json.dumps(entries).encode()
         else:
             content = files[parts[-1]]
@@ -64,7 +66,9 @@ def hub(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="module")
 def tiny_folder():
-    return Path(snapshot_download(TINY, allow_patterns=["config.json", "tokenizer*", "*.safetensors"]))
+    return Path(
+        snapshot_download(TINY, allow_patterns=["config.json", "tokenizer*", "*.safetensors"])
+    )
 
 
 def test_the_default_downloads_runs_and_then_needs_no_network(tiny_gguf, hub, bare):

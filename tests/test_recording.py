@@ -4,14 +4,12 @@ import itertools
 import json
 import multiprocessing
 import resource
-import shutil
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import ROOT, free_port
-from frontends import Shell
+from conftest import free_port
 from scripted import Refuse, Say, call
 
 from forge_magics import ForgeError
@@ -19,7 +17,9 @@ from forge_magics.journal import Journal
 from forge_magics.recording import fingerprint
 from forge_magics.tools import results
 
-TOOL = 'def stock(item: str):\n    """Units left."""\n    ran.append(item)\n    return 412\nran = []'
+TOOL = (
+    'def stock(item: str):\n    """Units left."""\n    ran.append(item)\n    return 412\nran = []'
+)
 
 
 def cells(url, option=""):
@@ -68,7 +68,11 @@ def test_a_recording_outlives_our_wording(recorded, bare, server, monkeypatch):
     ("old", "new", "shown"),
     [
         ("Bolts?", "Nuts?", "the prompt:\n    recorded: Bolts?\n    now:      Nuts?"),
-        ("return 412", "return 7", "a tool result:\n    recorded: stock -> 412\n    now:      stock -> 7"),
+        (
+            "return 412",
+            "return 7",
+            "a tool result:\n    recorded: stock -> 412\n    now:      stock -> 7",
+        ),
         ("Units left.", "Units.", "the tool stock:"),
         ("item: str", "item: str, n: int = 1", "the tool stock:"),
         ("--temperature 1", "--temperature 2", "the options:"),
@@ -111,7 +115,10 @@ def test_the_same_question_before_and_after_defining_a_tool(bare, server):
 
 def test_a_varying_tool_replays(bare, server):
     server.will(call("clock"), "Late.")
-    sources = [*cells(server.url, "--varying clock")[:2], "import time\ndef clock(): return time.time_ns()"]
+    sources = [
+        *cells(server.url, "--varying clock")[:2],
+        "import time\ndef clock(): return time.time_ns()",
+    ]
     for _ in range(2):
         assert "Late." in str(run_all(bare, [*sources, "%%chat\nTime?"]))
 
@@ -137,7 +144,9 @@ def test_replayed_calls_are_validated_and_approved(recorded, bare, server, tmp_p
     run_all(bare, risky[:3])
     assert "nobody to ask" in bare.fails(risky[3])
     file = tmp_path / "r.jsonl"
-    file.write_text(file.read_text().replace('{"item": "bolts"}, "id"', '{"x": 1}, "status": "done", "id"'))
+    file.write_text(
+        file.read_text().replace('{"item": "bolts"}, "id"', '{"x": 1}, "status": "done", "id"')
+    )
     assert "✗ invalid" in str(run_all(bare, cells(server.url)[:4]))
 
 
@@ -213,7 +222,10 @@ def test_two_writers_and_a_full_disk_lose_no_entry(tmp_path, limits, codes, kept
         ("x" * 999 + "a", "x" * 999 + "a", "x" * 999 + "b"),
         [pd.DataFrame({"a": [*[0.0] * 50, x]}) for x in (0.1 + 0.2, 0.3, 0.4)],
         [pl.DataFrame({"a": [*[0.0] * 50, x]}) for x in (0.1 + 0.2, 0.3, 0.4)],
-        [pd.Series(["a", x], dtype=t) for x, t in [(None, object), (None, "string"), ("b", object)]],
+        [
+            pd.Series(["a", x], dtype=t)
+            for x, t in [(None, object), (None, "string"), ("b", object)]
+        ],
     ],
 )
 def test_fingerprints(one, same, other):
@@ -233,7 +245,13 @@ def test_export_and_load(nb, server, tmp_path):
     nb.run("%%chat\nNext")
     assert server.sent() == "Brief\nBolts?\n\n412\n```\n<script>\nNext"
     report = (tmp_path / "c.md").read_text()
-    for part in ("%forge_server openai m", "Brief", "Units left.", "<details>", "````text\n```\n<script>\n````"):
+    for part in (
+        "%forge_server openai m",
+        "Brief",
+        "Units left.",
+        "<details>",
+        "````text\n```\n<script>\n````",
+    ):
         assert part in report
     assert "suffix" in nb.fails("%forge_history export c.txt")
     assert "Only a .json" in nb.fails("%forge_history load c.md")

@@ -129,6 +129,7 @@ def main(source: str, out: Path) -> None:
             _say(kind, f"The hub answered {status} for {source}. {advice}")
         else:
             cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+            cause = f"the hub answered {status}" if status else cause
             _say("failed", f"Could not get {source} ({cause}). Nothing half-done was kept.")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from typing import Any
 
@@ -51,14 +52,21 @@ def _load(source: str, watch: Watch) -> Any:
     import torch
     from huggingface_hub import try_to_load_from_cache
     from transformers import AutoModelForCausalLM
+    from transformers.utils import logging
 
     weights = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-    if not os.path.isdir(source) and not any(
+    is_here = os.path.isdir(source) or any(
         isinstance(try_to_load_from_cache(source, name), str) for name in weights
-    ):
+    )
+    if not is_here:
         watch.before_download(source)
     watch.emit(Progress(f"Loading {source}"))
-    if torch.cuda.is_available() or torch.backends.mps.is_available():
-        return AutoModelForCausalLM.from_pretrained(source, dtype="auto", device_map="auto")
+    has_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
     # Most CPUs have no fast half-precision arithmetic.
-    return AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
+    placement = {"dtype": "auto", "device_map": "auto"} if has_gpu else {"dtype": torch.float32}
+    with contextlib.ExitStack() as restore:
+        # The library's own bars show a download, but would stay in the output of every start.
+        if is_here and logging.is_progress_bar_enabled():
+            logging.disable_progress_bar()
+            restore.callback(logging.enable_progress_bar)
+        return AutoModelForCausalLM.from_pretrained(source, **placement)

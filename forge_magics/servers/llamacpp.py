@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -92,8 +93,9 @@ def start_program(plan: Plan, watch: Watch) -> Running:
         command += ["-m", str(file)]
     port, slots, key = claim_port(plan.port), plan.slots or 1, _new_key()
     has_jinja = "--jinja" in usage
-    if plan.backend == "llamafile":
-        command += ["--server", *(["--nobrowser"] if "--nobrowser" in usage else [])]
+    command += [
+        flag for flag in ("--server", "--nobrowser") if re.search(rf"{flag}(?![\w-])", usage)
+    ]
     command += ["--host", "127.0.0.1", "--port", str(port)]
     command += ["-c", str((plan.ctx or CONTEXT) * slots), "-np", str(slots)]
     if "--api-key" in usage and "LLAMA_API_KEY" not in usage and not has_jinja:

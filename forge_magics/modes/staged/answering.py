@@ -56,7 +56,9 @@ def _question(episode: Episode, tools: list[ToolSpec]) -> str:
     for fact in episode.standing_facts:
         name, _, arguments = written(fact.call).partition("(")
         given = "" if arguments == ")" else f" ({arguments}"
-        facts.append(f"- {meanings.get(name) or name}{given}: {_without_handle(fact.result, passed_on)}")
+        facts.append(
+            f"- {meanings.get(name) or name}{given}: {_without_handle(fact.result, passed_on)}"
+        )
     if not facts:
         return episode.question
     return "\n".join(["Facts:", *facts, "", f"{_FROM_FACTS} {episode.question}"])

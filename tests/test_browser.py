@@ -1,0 +1,99 @@
+"""Real JupyterLab in Chromium, against a scripted server."""
+
+import pytest
+from lab import Lab
+from scripted import Say, call
+
+pytestmark = pytest.mark.slow
+TOOLS = "def ping(): return 'pong'\ndef save(name: str): open(name, 'w').close()"
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("lab")) as started:
+        yield started
+
+
+@pytest.fixture
+def open_with(lab, server):
+    def open_notebook(*sources):
+        lab.open(
+            f"%load_ext forge_magics\n%forge_server openai m --url {server.url}\n{TOOLS}", *sources
+        )
+        lab.shows(lab.run(0), "Ready")
+
+    yield open_notebook
+    lab.close_notebook()
+
+
+def test_streaming_interrupting_folding_rerunning_and_reloading(lab, open_with, server):
+    open_with("%%chat --mode prompt\nPing it", "%forge_history")
+    server.will(call("ping"), Say("Halfway there", reasoning="Mulling", fault="hang"))
+    output = lab.run(1)
+    lab.shows(output.locator(".jupyter-widgets").first, "✓ done", "Mulling", "Halfway there")
+    assert "tool_call" not in output.inner_text()
+    lab.page.keyboard.press("i")
+    lab.page.keyboard.press("i")
+    lab.shows(output, "Interrupted.", "pong")
+
+    server.will(call("ping"), Say("It said **pong**.", reasoning="Mulling"))
+    lab.shows(lab.run(1).locator("strong"), "pong")
+    assert not output.get_by_text("Mulling").is_visible()
+    output.get_by_text("Reasoning").click()
+    assert output.get_by_text("Mulling").is_visible()
+    lab.shows(history := lab.run(2), "It said")
+    assert history.inner_text().count("Ping it") == 1
+    history.get_by_text("Step 1").click()
+    history.get_by_text("Raw reply").first.click()
+    assert history.get_by_text('<tool_call>{"name": "ping"').first.is_visible()
+
+    lab.restart_and_reload()
+    lab.shows(lab.output(1), "ping()", "It said pong.")
+    assert "model not found" not in lab.page.inner_text("body")
+
+
+def test_approval_the_inspector_and_the_comparison(lab, open_with, server):
+    open_with(
+        "%%chat --into turn\nSave it",
+        "turn.show()",
+        "%%forge_compare --new --runs 2 --contains yes --into result\nWell?",
+        "result.explore()",
+    )
+    server.will(call("save", name="kept"), "Saved.")
+    output = lab.run(1)
+    lab.shows(output, "save writes files")
+    output.locator("input").fill("yes")
+    lab.page.keyboard.press("Enter")
+    lab.shows(output, "Saved.")
+    assert (lab.folder / "kept").exists()
+
+    inspector = lab.run(2)
+    inspector.get_by_text("Raw reply").first.click()
+    lab.shows(inspector, '[tool_calls] save {"name": "kept"}')
+
+    server.will("yes, first", "yes, first", "yes, second", Say("no, " + "never " * 20, pause=0.1))
+    comparison = lab.run(3)
+    lab.shows(comparison.locator(".jupyter-widgets").first, "yes, second", "no, never")
+    lab.shows(comparison, "2 of 2", "1 of 2", "can't tell")
+    lab.shows(explorer := lab.run(4), "✗ failed")
+    explorer.get_by_role("button", name="Next").click()
+    lab.shows(explorer, "yes, first")
+
+
+def test_hostile_text_stays_inert(lab, open_with, server):
+    hostile = (
+        f"<img src='{server.url}/a.png' onerror='window.hit=1'><script>window.hit=1</script>\n\n"
+        f"![x]({server.url}/b.png) from $5 to $9"
+    )
+    requested = []
+    lab.page.on("request", lambda request: requested.append(request.url))
+    open_with("def echo(text): return text", "%%chat --into turn\nGo", "turn.show()")
+    lab.run(1)
+    server.will(
+        Say(calls=[("echo", {"text": hostile})], reasoning=hostile), Say(hostile, pause=0.05)
+    )
+    lab.shows(lab.run(2).locator(".jp-RenderedHTML p").last, "from $5 to $9")
+    lab.shows(lab.run(3), "from $5 to $9", "Step 2")
+    assert lab.page.evaluate("window.hit") is None
+    assert not [url for url in requested if url.startswith(server.url)]
+    assert lab.page.locator(".forge img, .forge script, .forge mjx-container").count() == 0
