@@ -64,7 +64,7 @@ class LlamafileClient(Client):
         api_key: str | None = None,
         **settings: Any,
     ) -> None:
-        name = PureWindowsPath(gguf_path).name
+        name = PureWindowsPath(gguf_path or "model").name
         wire = OpenAIWire(base_url or "127.0.0.1:8080", name, api_key)
         super().__init__(lambda watch: wire, f"llamafile {name}", settings_from(settings))
 

@@ -14,7 +14,7 @@ from .loop import TurnPlan
 from .messages import Turn
 from .settings import MAX_STEPS
 from .tools.runner import Runner
-from .tools.spec import as_spec
+from .tools.spec import as_specs
 from .tools.toolbox import Toolbox
 
 
@@ -39,7 +39,7 @@ class Conversation:
         options: dict[str, Any] | None = None,
     ) -> None:
         self.client = client
-        self._tools = [as_spec(tool) for tool in tools or []]
+        self._tools = as_specs(tools)
         self._system, self._variables, self._max_steps = system, variables, max_steps
         self._changes: dict[str, Any] = {
             "temperature": temperature,

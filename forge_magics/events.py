@@ -60,8 +60,10 @@ class Watch:
         self.notes: list[str] = []
         self.before_download: Callable[[str], None] = lambda model: None
         self.on_main_thread: Callable[[Callable[[], None]], None] = lambda work: work()
-        # In a comparison a model's failure is a result, so a recording keeps it too.
+        # In a comparison or a map a model's failure is a result, so a recording keeps it too.
         self.records_failures = False
+        # The notebook cell and execution, so that a cell run again replaces its recorded reply.
+        self.origin: tuple[str, int] | None = None
         self._cancelled = threading.Event()
         self._abort: Callable[[], None] | None = None
 

@@ -30,7 +30,8 @@ class Entry:
 @dataclass
 class History:
     entries: list[Entry] = field(default_factory=list)
-    handles: dict[str, Any] = field(default_factory=dict)
+    # Each with the turn that made it, since a fresh start uses the same names again.
+    handles: dict[str, tuple[Turn, Any]] = field(default_factory=dict)
 
     def copy(self) -> History:
         return History(list(self.entries), dict(self.handles))
@@ -52,9 +53,12 @@ class History:
         turns = [] if fresh else [entry.turn for entry in self.current]
         opening: list[Message] = [{"role": "system", "content": system}] if system else []
         plan.history = opening + [message for turn in turns for message in turn.messages]
-        given = [call.handle for turn in turns for call in turn.calls if call.handle]
-        plan.toolbox.handles = {k: v for k, v in self.handles.items() if k in given}
-        plan.toolbox.handles_given = len(given)
+        plan.toolbox.handles = {
+            name: value
+            for name, (maker, value) in self.handles.items()
+            if any(maker is turn for turn in turns)
+        }
+        plan.toolbox.handles_given = sum(bool(call.handle) for t in turns for call in t.calls)
 
     def take_turn(self, plan: TurnPlan, entry: Entry, watch: Watch) -> None:
         """Play the entry's turn and keep it. A failed one is kept only if a tool ran in it."""
@@ -65,5 +69,10 @@ class History:
             worth_keeping = not plan.dry_run
         finally:
             if worth_keeping or any(call.status == "done" for call in entry.turn.calls):
-                self.entries.append(replace(entry, turn=without_results(entry.turn)))
-                self.handles = plan.toolbox.handles
+                kept = without_results(entry.turn)
+                self.entries.append(replace(entry, turn=kept))
+                made = {call.handle for call in kept.calls}
+                self.handles = {
+                    name: (kept, value) if name in made else self.handles[name]
+                    for name, value in plan.toolbox.handles.items()
+                }

@@ -103,15 +103,14 @@ class Journal:
             return self._header
         return b"\n" if last else b""
 
-    def drop(self, unwanted: Callable[[Entry], bool]) -> int:
-        """Remove entries, and say how many. With none to remove, the file is not touched."""
+    def drop(self, unwanted: Callable[[Entry], bool]) -> None:
+        """Remove entries. With none to remove, the file is not touched."""
         with self._writing():
             lines = [(line, unwanted(entry)) for _, line, entry in self._lines()]
             kept = [line.rstrip() + b"\n" for line, goes in lines if not goes]
             if len(kept) < len(lines):
                 with replacing(self.path) as draft:
                     draft.write_bytes(b"".join([self._header, *kept]))
-            return len(lines) - len(kept)
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:

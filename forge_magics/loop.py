@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from .client import Client
 from .errors import InputError, ModelError
@@ -54,7 +54,7 @@ def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
     if plan.schema and not (plan.dry_run and turn.calls):
         try:
             turn.value = plan.schema.model_validate_json(turn.text)
-        except ValidationError as error:
+        except Exception as error:
             raise ModelError(f"The answer is no {plan.schema.__name__}: {faults(error)}.") from None
 
 
@@ -86,7 +86,7 @@ def _steps(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
     watch.note(f"{stop_reason}; the answer comes from what is known.")
     step = _next_step(plan, turn, watch, must_answer=True)
     if step.calls or not step.text:
-        step.calls, step.text = [], _what_is_known(turn)
+        step.calls, step.text, step.shortfall = [], _what_is_known(turn), "missing"
     _add(step, turn, watch)
     turn.text = step.text
     turn.messages.append(step.message)

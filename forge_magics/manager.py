@@ -31,7 +31,7 @@ class Server:
         self.plan = plan
         self.label = backends.label_of(plan.backend, plan.model)
         self.running: Running | None = None
-        self.stopped = False
+        self._stopped = False
         self._starting = threading.Lock()
         self.client = self.new_client(Settings())
 
@@ -51,12 +51,17 @@ class Server:
         Client.__init__(client, self.connect, self.label, settings, self._explain)
         return client
 
+    @property
+    def is_attached(self) -> bool:
+        is_remote = self.plan.backend != "transformers"
+        return is_remote and self.running is not None and self.running.process is None
+
     def crash(self) -> str | None:
         return self.running.process.crash() if self.running and self.running.process else None
 
     def connect(self, watch: Watch) -> Wire:
         with self._starting:
-            if self.stopped:
+            if self._stopped:
                 raise ServerDownError("This server was stopped. Start it, and get a new client.")
             self.running = self.running or start(self.plan, watch)
         if crash := self.crash():
@@ -79,7 +84,7 @@ class Server:
                 raise
 
     def stop(self) -> None:
-        running, self.running, self.stopped = self.running, None, True
+        running, self.running, self._stopped = self.running, None, True
         if running and running.process:
             running.process.stop()
 

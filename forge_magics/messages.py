@@ -129,6 +129,8 @@ class Step:
     notes: list[str] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
     recorded: bool = False
+    # What is wrong with the answer, if this step is one.
+    shortfall: Literal["", "cut off", "missing"] = ""
 
     @property
     def usage(self) -> Usage:

@@ -75,6 +75,8 @@ def fault(case: Case, turn: Turn, specs: Specs) -> str | None:
     """Why the turn is not right, or None."""
     if failed := next((call for call in turn.calls if call.status == "failed"), None):
         return f"{failed} failed"
+    if turn.steps[-1].shortfall == "missing":
+        return "the model gave no answer"
     if case.expect is not None:
         names = {wanted.name for wanted in case.expect}
         # An invalid try at an expected tool is a repair, and is counted as one.
@@ -94,9 +96,11 @@ def _pair_up(expected: list[ToolCall], made: list[ToolCall], specs: Specs) -> di
     pairs: dict[int, int] = {}
 
     def place(wanted: int, tried: set[int]) -> bool:
-        given = to_jsonable_python(expected[wanted].arguments, fallback=str)
+        given = expected[wanted].arguments
         for at, call in enumerate(made):
-            fits = all(arguments[at].get(name) == value for name, value in given.items())
+            # Laid over the call, the expected values get the same conversion as the model's.
+            meant = effective(ToolCall(call.name, call.arguments | given), specs)
+            fits = all(arguments[at].get(name) == meant.get(name) for name in given)
             if at not in tried and call.name == expected[wanted].name and fits:
                 tried.add(at)
                 if at not in pairs or place(pairs[at], tried):

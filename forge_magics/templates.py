@@ -31,7 +31,9 @@ class Template:
         return [part for part in self._parts if not isinstance(part, str)]
 
     def fill(self, variables: Mapping[str, Any]) -> str:
-        pieces = [p if isinstance(p, str) else _word(value_of(p, variables)) for p in self._parts]
+        pieces = [
+            part if isinstance(part, str) else _filled(part, variables) for part in self._parts
+        ]
         text = "".join(pieces)
         if len(text) > MAX_INSERTED:
             raise InputError(
@@ -87,6 +89,14 @@ def value_of(node: ast.expr, variables: Mapping[str, Any]) -> Any:
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"{{{{{ast.unparse(node)}}}}} can't be looked up ({cause}).") from None
+
+
+def _filled(slot: ast.expr, variables: Mapping[str, Any]) -> str:
+    value = value_of(slot, variables)
+    try:
+        return _word(value)
+    except Exception as error:
+        raise InputError(f"{{{{{ast.unparse(slot)}}}}} can't be written as text: {error}") from None
 
 
 def _word(value: Any) -> str:

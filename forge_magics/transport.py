@@ -192,8 +192,8 @@ class Transport:
 
 def _encode(body: dict[str, Any]) -> bytes:
     try:
-        return json.dumps(body).encode()
-    except TypeError as error:
+        return json.dumps(body, allow_nan=False).encode()
+    except (TypeError, ValueError) as error:
         raise InputError(f"The request holds something that is not JSON: {error}.") from None
 
 

@@ -76,9 +76,9 @@ class Lab:
         cells = list(map(nbformat.v4.new_code_cell, sources))
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), self.folder / name)
         self.page.goto(f"{self._url}/lab/tree/{name}?reset&token={self._token}")
-        self._wait_for_kernel()
+        self.wait_for_kernel()
 
-    def _wait_for_kernel(self):
+    def wait_for_kernel(self):
         status = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status"
         self.page.wait_for_function(f"{status} === 'idle'", timeout=120_000)
 
@@ -102,4 +102,4 @@ class Lab:
         self.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
         self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
         self.page.reload()
-        self._wait_for_kernel()
+        self.wait_for_kernel()

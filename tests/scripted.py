@@ -21,6 +21,7 @@ class Say:
     ids: bool = True
     pause: float = 0
     piece: int = 7
+    logprobs: list = field(default_factory=list)
     # "drop" ends the stream early, "error" puts an error in it, and "hang" stalls it.
     fault: str = ""
 
@@ -143,7 +144,8 @@ def _openai(say, pieces, calls):
         tail = {"index": index, "function": {"arguments": text[3:]}}
         deltas += [{"tool_calls": [head]}, {"tool_calls": [tail]}]
     usage = {"prompt_tokens": 100, "completion_tokens": 10}
-    end = {"choices": [{"delta": {}, "finish_reason": say.finish}], "usage": usage}
+    last = {"delta": {}, "finish_reason": say.finish, "logprobs": {"content": say.logprobs}}
+    end = {"choices": [last], "usage": usage}
     return [*({"choices": [{"delta": delta}]} for delta in deltas), end]
 
 

@@ -1,6 +1,6 @@
 """One suite of checks for every real backend, in both modes, with the 135M model.
 
-That model is not trained to call tools, so these check the plumbing; test_real_model.py checks calls.
+That model is not trained to call tools. These check the plumbing, and test_real_model.py the calls.
 """
 
 import asyncio

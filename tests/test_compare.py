@@ -68,6 +68,18 @@ def test_what_counts_as_right(compare, server, options, expected):
     assert passed(compare(options)) == expected
 
 
+def test_expected_values_are_converted_and_no_answer_fails(compare, nb, server):
+    nb.run("import datetime\ndef book(at: datetime.datetime): return 412")
+    server.will(call("book", at="2024-01-01T09:00"), "412").otherwise = call(
+        "book", at="2024-01-01 09:00"
+    )
+    assert passed(compare("""--expect 'book("2024-01-01T09:00")' --contains 412""")) == [
+        True,
+        False,
+    ]
+    assert "gave no answer" in compare.output.text
+
+
 def test_expectations_pair_up_in_any_order(compare, server):
     server.will(*[Say(calls=[("weather", {"city": c}) for c in "AB"]), "ok"] * 2)
     assert passed(compare("""--expect weather --expect 'weather(city="A")'""")) == [True, True]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from pydantic import BaseModel
 from scripted import Refuse, Say, call
 
@@ -67,6 +68,15 @@ def test_any_class_without_a_schema_goes_by_name(nb, server, annotation, value):
     assert (choices(server.requests[0]), nb["turn"].calls[0].result) == (["thing"], True)
 
 
+def test_a_handle_never_passes_to_another_frame(nb, server):
+    nb.run(SALES)
+    server.will(call("keep", df="sales", region="n"), "ok", "ok")
+    server.will(call("keep", df="sales", region="s"), "ok", call("total", df="result_1"), "ok")
+    for cell, options in [("a", ""), ("b", ""), ("c", "--new"), ("b", "")]:
+        nb.run(f"%%chat --into turn {options}\nGo", cell=cell)
+    assert nb["turn"].calls[0].error == "df must be one of: sales."
+
+
 def test_a_frame_in_a_prompt_is_its_summary(nb, server):
     nb.run(SALES)
     server.will("ok")
@@ -101,6 +111,8 @@ def test_odd_frames_are_summarized():
     assert told(pd.DataFrame([[1, None]], columns=["a", "a"])).endswith("a,a\n1,None")
     assert "0 rows × 0 columns" in told(pd.DataFrame())
     assert "0 rows × 0 columns" in told(pl.DataFrame())
+    assert told(pd.Series({2019: 10})).endswith("2019,10")
+    assert told([Figure(), {"slope": 2}]).endswith('user.", {"slope": 2}]')
     assert told(np.array([1.5, 2])).endswith("1.5\n2")
 
 
@@ -132,7 +144,8 @@ def test_a_figure_appears_once_however_it_is_made(kernel, server):
     ]
     for ending in endings:
         kernel.run(
-            f"import matplotlib.pyplot as plt\ndef draw(): fig, ax = plt.subplots(figsize=(1, 1)); {ending}"
+            "import matplotlib.pyplot as plt\n"
+            f"def draw(): fig, ax = plt.subplots(figsize=(1, 1)); {ending}"
         )
         server.will(call("draw"), "There.")
         output = kernel.run("%%chat --new\nPlot")

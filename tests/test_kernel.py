@@ -69,7 +69,7 @@ def test_live_widgets_stream_small_updates_and_leave_nothing(kernel, server):
     assert long_answer.strip() in output.text
     server.otherwise = "ok"
     kernel.run("for _ in range(30): get_ipython().run_cell_magic('chat', '--new', 'Hi')")
-    assert kernel.value("len(__import__('ipywidgets').widgets.widget._instances)") == "0"
+    assert kernel.value("len(get_ipython().kernel.comm_manager.comms)") == "0"
 
 
 def test_a_saved_notebook_exports_whole(server):

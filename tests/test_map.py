@@ -44,7 +44,8 @@ def nb(nb, server):
 def test_pandas_keeps_its_index_and_gets_typed_columns(nb, server):
     server.otherwise = label
     nb.run("""text = "a variable"; unit = "kg"
-df = pd.DataFrame({"text": ["a", "bad", None, "a"], "odd name": [1, 2, 3, 1], 0: [.5] * 4}, index=[7, 7, 2, 1])
+df = pd.DataFrame({"text": ["a", "bad", None, "a"], "odd name": [1, 2, 3, 1], 0: [.5] * 4})
+df.index = [7, 7, 2, 1]
 before = df.copy()""")
     output = nb.run(
         "%%forge_map df --schema Label --into out\n{{text}} {{row['odd name']}} {{unit}}"
@@ -119,7 +120,16 @@ def test_a_dead_server_stops_early_and_no_good_row_fails(nb, server):
     assert all(row["error"] for row in nb["out"][2:])
     assert len(server.requests) < 15
     server.otherwise = Refuse(500, "boom")
-    assert "Every row failed" in nb.fails("%%forge_map rows --into out\n{{text}}")
+    assert "Every row failed" in nb.fails("%%forge_map rows --into out\nOther {{text}}")
+    assert nb["out"][0]["answer"] == "a"
+
+
+def test_running_again_retries_just_the_bad_rows(nb, server):
+    server.will("a", Say("cut", finish="length"), "c", Refuse(500, "boom"))
+    for asked in (40, 42, 82):
+        nb.run("%%forge_map rows --into out\n{{text}}")
+        assert len(server.requests) == asked
+        assert sum(bool(row["error"]) for row in nb["out"]) == (2 if asked == 40 else 0)
 
 
 def test_rows_run_at_once_and_tools_on_the_main_thread(nb, server):
@@ -142,9 +152,12 @@ def test_rows_run_at_once_and_tools_on_the_main_thread(nb, server):
 
 def test_a_map_replays(nb, server):
     outputs = []
+    server.otherwise = lambda request: Refuse(500, "boom") if "7" in last(request) else "ok"
     for _ in range(2):
         nb.run("%forge_record r.jsonl")
-        outputs.append(nb.run("%%forge_map rows --concurrency 4 --into out\n{{text}}").bundles)
+        outputs.append(
+            nb.run("%%forge_map rows --concurrency 4 --checkpoint c --into out\n{{text}}").bundles
+        )
     assert (outputs[0], len(server.requests)) == (outputs[1], 40)
 
 
@@ -176,7 +189,8 @@ def test_dask_maps_lazily_on_two_worker_processes(kernel, server):
     kernel.define("""
         import os, pandas as pd, dask.dataframe as dd, distributed
         from pydantic import BaseModel
-        cluster = distributed.Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+        cluster = distributed.Client(n_workers=2, threads_per_worker=1,
+                                     host="127.0.0.1", dashboard_address="127.0.0.1:0")
         frame = dd.from_pandas(pd.DataFrame({"n": range(24)}, index=range(100, 124)), npartitions=8)
         class Where(BaseModel):
             pid: int

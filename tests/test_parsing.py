@@ -194,7 +194,7 @@ def test_native_arguments(raw, expected):
 
 @pytest.mark.parametrize("raw", ['{"a": "b', '{"a": 1', '"{', "[1]", "3", 3, [], "{}{}", "[" * 99])
 def test_unreadable_native_arguments(raw):
-    with pytest.raises(ValueError, match="[Tt]ool"):
+    with pytest.raises(ValueError, match=r"[Tt]ool"):
         parse_arguments(raw)
 
 

@@ -327,5 +327,21 @@ def test_forge_server_replaces_the_default(bare, server, monkeypatch):
     assert server.url in bare.run("%forge_server").text
 
 
+def test_the_line_run_again(nb, server, monkeypatch):
+    line = f"%forge_server openai m --url {server.url} --api-key-env CLASS_KEY"
+    server.otherwise = "ok"
+    nb.fails(line)
+    nb.run("%forge_server --mode prompt")
+    assert f"{server.url}, prompt mode" in nb.run("%forge_server status").text
+    for key in ("old", "new"):
+        monkeypatch.setenv("CLASS_KEY", key)
+        nb.run(line)
+        nb.run('%%chat --option stop=["a", "b"] --seed 1\nHi')
+        assert server.headers[-1]["Authorization"] == f"Bearer {key}"
+    assert server.requests[-1]["stop"] == ["a", "b"]
+    server.will(Say("half", finish="abort"))
+    assert "abort" in nb.fails("%%chat\nHi")
+
+
 def test_a_dead_address_fails_the_cell(bare):
     assert "Can't reach" in bare.fails(f"%forge_server openai m --url 127.0.0.1:{free_port()}")

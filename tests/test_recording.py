@@ -99,7 +99,7 @@ def test_record_afresh_and_prune(recorded, bare, server, tmp_path):
     bare.run("%forge_record r.jsonl")
     assert "Run the notebook" in bare.fails("%forge_record prune")
     run_all(bare, cells(server.url)[:4])
-    assert ": 1." in bare.run("%forge_record prune").text
+    bare.run("%forge_record prune")
     assert entries() == 2
     assert "A fresh answer" in str(run_all(bare, cells(server.url, "--policy record")[:4]))
     assert entries() == 1
@@ -111,6 +111,23 @@ def test_the_same_question_before_and_after_defining_a_tool(bare, server):
     first = run_all(bare, sources)
     assert "Now I know" in str(first[-1])
     assert run_all(bare, sources) == first
+
+
+def test_a_cell_run_again_with_a_new_tool_replaces_its_reply(bare, server):
+    server.will("No idea.", "Now I know.")
+    run_all(bare, cells(server.url)[:2])
+    bare.run("%%chat\nBolts?", cell="asks")
+    bare.run(TOOL)
+    bare.run("%%chat\nBolts?", cell="asks")
+    bare.run("%forge_record r.jsonl --policy replay")
+    assert "Now I know" in bare.run("%%chat\nBolts?").text
+
+
+def test_random_draws_stay_apart(bare, server):
+    server.will("one", "two")
+    sources = [*cells(server.url)[:2], *["%%chat --new --temperature 1\nA joke"] * 2]
+    first = run_all(bare, sources)
+    assert (run_all(bare, sources), len(server.requests)) == (first, 2)
 
 
 def test_a_varying_tool_replays(bare, server):
@@ -219,6 +236,9 @@ def test_two_writers_and_a_full_disk_lose_no_entry(tmp_path, limits, codes, kept
         (f"total {0.1 + 0.2}", "total 0.3", "total 0.4"),
         ({"a": {1, 9, "x"}, "b": 1}, {"b": 1, "a": {"x", 9, 1}}, {"a": {1, 9}, "b": 1}),
         (object(), object(), None),
+        (0.1 + 0.2 - 0.3, 0.0, 1e-9),
+        [np.ma.array([x]) for x in (1, 1, 2)],
+        [pl.Series([x], dtype=pl.Int128) for x in (1, 1, 2)],
         ("x" * 999 + "a", "x" * 999 + "a", "x" * 999 + "b"),
         [pd.DataFrame({"a": [*[0.0] * 50, x]}) for x in (0.1 + 0.2, 0.3, 0.4)],
         [pl.DataFrame({"a": [*[0.0] * 50, x]}) for x in (0.1 + 0.2, 0.3, 0.4)],

@@ -43,6 +43,9 @@ def offered(server):
         ("x: Literal[1, 2]", "2", 2),
         ("x: datetime.date", "2024-02-29", datetime.date(2024, 2, 29)),
         ("x, /", [1], [1]),
+        ("x=5", 1.5, 1.5),
+        ("x: dict[str, str]", {"zip": 75001}, {"zip": "75001"}),
+        ("x: int, df=10, key: type = abs, top: float = float('inf')", 1, 1),
     ],
 )
 def test_arguments_are_converted(use, signature, sent, got):
@@ -182,6 +185,8 @@ def test_each_turn_sees_edits_and_the_tool_choice_stays(nb, server):
         ("def f(): return [{'n': 1}] * 5_000_000", "(cut"),
         ("def f():\n    yield 1\n    yield 2", "[1, 2]"),
         ("def f():\n    ring = []\n    ring.append(ring)\n    return ring", "…"),
+        ("def f(): return reversed([1, 2])", "[2, 1]"),
+        ("async def f():\n    yield 1", "[1]"),
         ("def f(): return {3, 10, 2}", "[2, 3, 10]"),
     ],
 )
@@ -222,10 +227,21 @@ RISKY = [
     "_a = A()\ndef f(x): _a.go(x)",
     "import os, functools\n@functools.cache\ndef f(x): os.remove(x)",
     "from forge_magics import tool\n@tool(confirm=True)\ndef f(x): pass",
+    "from forge_magics import tool\n@tool(confirm=True)\ndef _g(): pass\ndef f(x): _g()",
+    "import os\n_ways = {'a': lambda x: os.remove(x)}\ndef f(x): _ways.get('a')(x)",
+    "import os\nclass A:\n    def zap(s, x): os.remove(x)\ndef f(x): [A()][0].zap(x)",
+    "def f(x): _frame.to_json(x)",
+    "def f(x): _frame.to_csv(path_or_buf='a')",
+    "from pathlib import Path\ndef f(x): Path(x).replace('b')",
+    "from urllib.request import urlopen\ndef f(x): urlopen(x, b'body')",
+    "import os\ndef f(x): open(os.path.join('.', x), 'a')",
 ]
 SAFE = [
     "def f(x): return [1, 2].remove(1) or x.replace('a', 'w')",
     "def f(x): return open('notes.txt').read()",
+    "def f(x): return open('notes.txt').read().count('a')",
+    "from urllib.parse import urlparse\ndef f(x): return urlparse(x).query",
+    "import pandas\ndef f(x): return pandas.DataFrame().to_json(orient='records')",
     "import re\ndef f(x): return re.compile(x).pattern",
     "import os\ndef f(x): return os.path.join(x, 'a')",
     "def f(x): return f(x[1:]) if x else 'os.remove'",
@@ -269,6 +285,17 @@ def test_yes_no_and_always_in_a_real_kernel(kernel, server, tmp_path):
     kernel.run("def f(x): open(x, 'a').close()")
     server.will(call("f", x="z"))
     assert len(kernel.fails("%%chat\nEdited").splitlines()) == 2
+
+
+def test_a_tool_cannot_rewrite_its_call_and_a_secret_default_stays_here(use, server):
+    made = use("def f(xs, api_key='sk-hush'):\n    ': : odd'\n    xs.sort()", xs=[3, 1])
+    assert (made.error, made.arguments) == (None, {"xs": [3, 1]})
+    assert "hush" not in str(server.requests)
+
+
+def test_the_model_cannot_override_what_a_partial_fixes(use):
+    source = "import functools\nf = functools.partial(lambda a, b, **more: b, b='fixed')"
+    assert "b is fixed" in use(source, a=1, b="other").error
 
 
 def test_specs_from_a_schema_or_a_class(server):

@@ -40,7 +40,7 @@ class OllamaWire(Wire):
         self._context = context
 
     def models(self, watch: Watch) -> list[str]:
-        return [entry["name"] for entry in self.transport.json("/api/tags", watch)["models"]]
+        return [entry["name"] for entry in self.transport.json("/api/tags", watch)["models"] or []]
 
     def recipe(self) -> Callable[[], Wire]:
         url, key = str(self.transport.url), self.transport.key

@@ -43,7 +43,8 @@ class OpenAIWire(Wire):
 
     def _listing(self, watch: Watch) -> list[dict[str, Any]]:
         listing = self.transport.json(f"{self._api}/models", watch)
-        return list(listing.get("data") or []) if isinstance(listing, dict) else []
+        entries = (listing.get("data") or []) if isinstance(listing, dict) else []
+        return [entry for entry in entries if isinstance(entry, dict) and "id" in entry]
 
     def _probe(self, watch: Watch) -> Capabilities:
         if not self._model:
@@ -63,7 +64,7 @@ class OpenAIWire(Wire):
             model=_file_name(props.get("model_alias") or self._model),
             template=template,
             tools=_takes_tools(props) if self._tools is None else self._tools,
-            context=props.get("default_generation_settings", {}).get("n_ctx"),
+            context=(props.get("default_generation_settings") or {}).get("n_ctx"),
             slots=props.get("total_slots") or 1,
             continues="chat_template_caps" in props,
         )
@@ -163,7 +164,7 @@ class OpenAIWire(Wire):
                 reply.usage = Usage(
                     usage.get("prompt_tokens") or 0,
                     usage.get("completion_tokens") or 0,
-                    cached or chunk.get("timings", {}).get("cache_n") or 0,
+                    cached or (chunk.get("timings") or {}).get("cache_n") or 0,
                 )
             for choice in (chunk.get("choices") or [])[:1]:
                 delta = choice.get("delta") or choice.get("message") or {}
@@ -179,6 +180,8 @@ class OpenAIWire(Wire):
                 logprobs = (choice.get("logprobs") or {}).get("content") or []
                 reply.tokens += map(Token.from_logprobs, logprobs)
                 if reason := choice.get("finish_reason"):
+                    if reason in ("abort", "error", "content_filter"):
+                        raise self.transport.rejected(200, f"it ended the reply with {reason!r}")
                     finished, reply.cut_off = True, reason == "length"
         if not finished:
             raise ServerDownError(f"{self.transport.address} stopped before its reply was whole.")

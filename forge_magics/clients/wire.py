@@ -171,6 +171,8 @@ class Wire(abc.ABC):
                 watch.note(CANNOT_THINK)
             request = _without_thinking(request)
         for known in self._quirks:
+            if known.note == CANNOT_THINK and request.settings.think:
+                watch.note(CANNOT_THINK)
             request = known.adapt(request)
         started = time.perf_counter()
         while True:

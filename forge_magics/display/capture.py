@@ -6,13 +6,14 @@ import base64
 import contextlib
 import io
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
 
 from ..messages import ToolCall
-from ..tools.figures import figure_of, open_figures
+from ..tools.figures import figure_of, figures_in, open_figures
 
 MAX_PRINTED = 10_000
 MAX_IMAGES = 20
@@ -23,8 +24,20 @@ _IMAGE_TYPES = ("image/png", "image/jpeg")
 class _Printed(io.StringIO):
     encoding = "utf-8"
     cut = False
+    # A logging handler made inside the tool keeps this stream after the call.
+    is_over = False
+
+    @property
+    def buffer(self) -> Any:  # type: ignore[override]
+        def write(data: bytes) -> int:
+            self.write(data.decode(errors="replace"))
+            return len(data)
+
+        return types.SimpleNamespace(write=write, flush=self.flush)
 
     def write(self, text: str) -> int:
+        if self.is_over:
+            return sys.stdout.write(text)
         room = max(0, MAX_PRINTED - self.tell())
         self.cut = self.cut or len(text) > room
         super().write(text[:room])
@@ -78,12 +91,13 @@ def capturing(shell: Any, call: ToolCall) -> Iterator[None]:
         del formatter.format
         shell.display_pub = publisher
         drawn = [figure for figure in open_figures() if figure not in before]
-        for figure in dict.fromkeys(filter(None, [*drawn, figure_of(call.result)])):
+        for figure in dict.fromkeys([*drawn, *figures_in(call.result)]):
             if figure not in displayed:
                 _add_image(call, "image/png", _png(figure), printed)
             # Left open, it would be shown once more when the cell ends.
             if figure in open_figures():
                 sys.modules["matplotlib.pyplot"].close(figure)
+        printed.is_over = True
         call.printed = printed.getvalue() + ("\n(cut)" if printed.cut else "")
 
 

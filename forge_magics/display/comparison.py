@@ -36,6 +36,13 @@ def report(comparison: Comparison) -> Block:
     return blocks.stack(parts)
 
 
+def figures(comparison: Comparison) -> list[transcript.Image]:
+    """Those of the runs shown open, each once."""
+    runs = next(iter(comparison._groups()), [])
+    drawn = {id(image): image for run in runs for call in run.turn.calls for image in call.images}
+    return list(drawn.values())
+
+
 def group_title(comparison: Comparison, runs: list[Run]) -> str:
     marks = " ".join(_mark(run) for run in runs)
     number = f"run {runs[0].number + 1}: " if len(comparison._seeds) > 1 else ""

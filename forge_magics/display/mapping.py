@@ -37,7 +37,7 @@ def outcome(job: Job) -> Block:
     counts = {
         "failed": job.failed,
         "not finished": job.total - job.done,
-        "from the checkpoint": job.resumed,
+        "kept from an earlier run": job.resumed,
         "repeated an earlier prompt": job.repeated,
     }
     details = "".join(f", {count} {what}" for what, count in counts.items() if count)

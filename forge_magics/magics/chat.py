@@ -24,6 +24,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     dropped = len(whole.entries) - len(history.entries) - 1
     system, chosen = staying(arguments, history)
     toolbox, skipped = notebook.toolbox(chosen)
+    starts_default = not (notebook.servers.active or arguments.server)
     name = notebook.servers.pick(arguments.server)
     server = notebook.servers.named(name)
     plan = TurnPlan(
@@ -48,8 +49,10 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         fresh=arguments.new,
         cell=notebook.cells.current(),
     )
-    plan.notes = _news(entry, history)
+    plan.notes = ("No server was running, so the default starts.",) * starts_default
+    plan.notes += _news(entry, history)
     with transcribing(notebook.shell, typed=plan.schema is not None) as watch:
+        watch.origin = entry.cell
         # On a rewound copy, so that a failure leaves the earlier turn in place.
         history.take_turn(plan, entry, watch)
         if not plan.dry_run:

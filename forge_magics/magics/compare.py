@@ -6,15 +6,15 @@ from argparse import Namespace
 from typing import Any
 
 from ..compare import Comparison, Side
-from ..display.comparison import report
+from ..display.comparison import figures, report
 from ..display.output import live, publish
 from ..errors import InputError, ServerError
 from ..events import Progress, Watch
 from ..loop import TurnPlan
 from ..mapping.tables import is_missing
 from ..scoring import Case, Specs, read_expectations
-from ..templates import Template
-from ..tools.frames import Frame, is_a
+from ..templates import Template, root_of
+from ..tools.frames import is_a, is_frame
 from .discovery import look_up
 from .notebook import Notebook, check_into, prompt_text, staying
 from .options import names_in
@@ -58,7 +58,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         notes.append("Interrupted: these are the runs that were done.")
         raise
     finally:
-        publish(report(comparison))
+        publish(report(comparison), *figures(comparison))
     if all(done.error for done in comparison._runs):
         raise ServerError(f"No run finished. {comparison._runs[0].error}")
 
@@ -95,7 +95,9 @@ def _cases(notebook: Notebook, arguments: Namespace, prompt: str, specs: Specs) 
     else:
         rows = _rows(look_up(notebook.shell, arguments.cases, "--cases"))
     # With --cases, the cell may wrap each case's prompt as {{prompt}}, or just describe the cases.
-    wrapper = Template(prompt if arguments.cases and "{{" in prompt else "{{prompt}}")
+    wrapper = Template(prompt if arguments.cases else "")
+    if not any(root_of(slot)[0] in rows[0] for slot in wrapper.slots):
+        wrapper = Template("{{prompt}}")
     cases = []
     for number, row in enumerate(rows, 1):
         if not isinstance(row.get("prompt"), str) or not row["prompt"].strip():
@@ -115,7 +117,7 @@ def _cases(notebook: Notebook, arguments: Namespace, prompt: str, specs: Specs) 
 
 
 def _rows(cases: Any) -> list[dict[str, Any]]:
-    if isinstance(cases, Frame):
+    if is_frame(cases):
         cases = cases.to_dict("records") if is_a(cases, "pandas", "DataFrame") else cases.to_dicts()
     if not (isinstance(cases, list | tuple) and cases and all(isinstance(c, dict) for c in cases)):
         raise InputError("--cases needs a list of dicts or a DataFrame, with at least one case.")

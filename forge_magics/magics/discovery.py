@@ -54,7 +54,7 @@ def discover(shell: Any) -> tuple[list[ToolSpec], dict[str, str]]:
 
 def chosen_tools(shell: Any, names: tuple[str, ...]) -> list[ToolSpec]:
     renamed = {marks_of(f).name: f for f in notebook_functions(shell).values()}
-    specs = []
+    specs: list[ToolSpec] = []
     for name in names:
         value = renamed[name] if name in renamed else look_up(shell, name, "--tools")
         if isinstance(value, list | tuple):

@@ -16,6 +16,7 @@ from ..loop import TurnPlan
 from ..manager import Server
 from ..mapping import tables
 from ..mapping.job import MAX_CONCURRENCY, Job
+from ..mapping.ledger import Ledger
 from ..mapping.prompts import RowPrompt
 from ..tools.runner import Runner
 from .discovery import look_up
@@ -46,9 +47,8 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
         out = _on_cluster(source, prompt, plan, server, concurrency, arguments)
         notebook.store(arguments, out)
     else:
-        out = _here(
-            notebook, Job(source, prompt, plan, concurrency, arguments.checkpoint), arguments
-        )
+        job = Job(source, prompt, plan, concurrency, _ledger(notebook, arguments))
+        out = _here(notebook, job, arguments)
     return None if arguments.into else out
 
 
@@ -80,16 +80,26 @@ def _slots(server: Server) -> int:
     return min(server.plan.slots or told, MAX_CONCURRENCY)
 
 
+def _ledger(notebook: Notebook, arguments: Namespace) -> Ledger:
+    """A run that left rows undone is picked up. A recording must see every row, and resumes too."""
+    if recording.active():
+        return Ledger()
+    notebook.unfinished_map = notebook.unfinished_map or Ledger()
+    notebook.unfinished_map.begin(arguments.checkpoint)
+    return notebook.unfinished_map
+
+
 def _here(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
     try:
         with live(notebook.shell) as (sink, _):
             job.run(Pace(job, sink))
     except BaseException:
-        # An error before the first row must not replace the answers of an earlier run.
         if job.done:
             _deliver(notebook, job, arguments)
         raise
     out = _deliver(notebook, job, arguments)
+    if not job.failed:
+        notebook.unfinished_map = None
     if job.total and job.failed == job.total:
         raise ModelError(f"Every row failed. The first: {job.columns['error'][0]}")
     return out
@@ -97,7 +107,9 @@ def _here(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
 
 def _deliver(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
     out = job.result()
-    notebook.store(arguments, out)
+    # A run with no good row must not replace the answers of an earlier one.
+    if job.done > job.failed or not job.total or arguments.into not in notebook.shell.user_ns:
+        notebook.store(arguments, out)
     publish(outcome(job))
     return out
 

@@ -13,6 +13,7 @@ from typing import Any
 from ..display.capture import capturing
 from ..errors import InputError
 from ..history import History
+from ..mapping.ledger import Ledger
 from ..settings import Settings
 from ..tools.approval import Approval
 from ..tools.runner import Runner
@@ -30,6 +31,7 @@ class Notebook:
         self.histories: defaultdict[str, History] = defaultdict(History)
         # The conversations and the active server when each recording was first opened.
         self.recording_starts: dict[str, tuple[dict[str, History], str | None]] = {}
+        self.unfinished_map: Ledger | None = None
         self._always: list[Any] = []
 
     def settings(self, arguments: Namespace, server_mode: str) -> Settings:

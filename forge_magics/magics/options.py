@@ -124,6 +124,7 @@ MAGICS: dict[str, tuple[str, str]] = {
 # so Windows paths, JSON and apostrophes arrive as typed.
 _WORD = re.compile(
     r"""(?P<head>[\w.-]+=)?(?P<quote>["'])(?P<quoted>.*?)(?P=quote)(?=\s|$)"""
+    r"|[\w.-]+=(?:\[.*?\]|\{.*?\})(?=\s+--|\s*$)"
     r"|(?:\{\{[^{}]*\}\}|\S)+"
 )
 

@@ -21,8 +21,10 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
     elif word == "prune":
         if recorder is None:
             raise InputError("There is no recording to prune. Open one with %forge_record FILE.")
-        dropped = recorder.prune()
-        message = f"Unused entries dropped from {recorder.name}: {dropped}."
+        recorder.prune()
+        message = f"Dropped any entry of {recorder.name} that was not used since it was opened."
+    elif word in ("stop", "on", "start", "status"):
+        raise InputError("%forge_record takes a file such as replies.jsonl, or off, or prune.")
     elif not word:
         message = (
             f"Using {recorder.name}, policy {recorder.policy}." if recorder else "Recording is off."
@@ -33,16 +35,18 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
         varying = names_in(arguments.varying or "")
         recorder = Recorder(arguments.target, policy_in_force(arguments.policy), varying)
         recording.activate(recorder)
-        _rewind(notebook, str(recorder.journal.path))
+        cell = notebook.cells.current()
+        _rewind(notebook, f"{recorder.journal.path} {cell and cell[0]}")
         message = f"Model replies go through the recording {recorder.name}. Tools run live."
     publish(blocks.line(message))
 
 
-def _rewind(notebook: Notebook, path: str) -> None:
+def _rewind(notebook: Notebook, opening: str) -> None:
     """A second Run All starts from the conversations and the server that the first one had."""
     now = {name: history.copy() for name, history in notebook.histories.items()}
-    histories, active = notebook.recording_starts.setdefault(path, (now, notebook.servers.active))
+    histories, active = notebook.recording_starts.setdefault(
+        opening, (now, notebook.servers.active)
+    )
     notebook.histories.clear()
     notebook.histories.update({name: history.copy() for name, history in histories.items()})
-    if active is None or active in notebook.servers.servers:
-        notebook.servers.active = active
+    notebook.servers.rewind(active)

@@ -8,6 +8,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+from .. import recording
 from ..backends import label_of
 from ..errors import InputError
 from ..events import Watch
@@ -26,6 +27,13 @@ class Roster:
         self.commands: dict[str, str] = {}
         self.asked: dict[str, Namespace] = {}
         self.active: str | None = None
+        # A second Run All has begun, so a bare line means the default, as it did in the first.
+        self.is_rewound = False
+
+    def rewind(self, active: str | None) -> None:
+        self.is_rewound = active is None
+        if active in self.servers:
+            self.active = active
 
     def named(self, name: str) -> Server:
         if name not in self.servers:
@@ -43,21 +51,27 @@ class Roster:
     def plan(self, arguments: Namespace, watch: Watch) -> str:
         """Make the server that a `%forge_server` line asks for the active one, unstarted."""
         name = arguments.name or DEFAULT
-        asked = arguments
+        if not (arguments.backend or arguments.url or self.is_rewound) and name in self.servers:
+            arguments = _over(self.asked[name], arguments)
+        asked, self.is_rewound = arguments, False
         is_default = arguments.backend is None and arguments.url is None
         if is_default:
-            arguments = _over_default(arguments)
-        plan = self._plan_of(arguments)
+            arguments = _over(_default_line(), arguments)
+        plan, command = self._plan_of(arguments), _command(arguments)
+        if not recording.active():
+            # A mistake in the line must not cost the server that is running.
+            plan.check()
         label = DEFAULT if is_default else label_of(plan.backend, plan.model)
         label += "" if name == DEFAULT else f" as {name}"
         server = self.servers.get(name)
         if server and (crash := server.crash()):
             watch.note(f"Starting again. {crash}")
-        if server is None or server.plan != plan or server.crash() or server.stopped:
+        # Attaching again is cheap, and picks up a new key or a restarted server.
+        if server is None or server.plan != plan or server.crash() or server.is_attached:
             self.stop(name)
             server = self.servers[name] = Server(plan)
         server.use(label, arguments.mode or "auto")
-        self.commands[name], self.asked[name], self.active = _command(arguments), asked, name
+        self.commands[name], self.asked[name], self.active = command, asked, name
         return name
 
     def stop(self, name: str) -> None:
@@ -78,13 +92,15 @@ class Roster:
         return plan
 
 
-def _over_default(arguments: Namespace) -> Namespace:
-    """The line in FORGE_SERVER, with this line's options on top."""
+def _default_line() -> Namespace:
     line = os.environ.get("FORGE_SERVER", "").strip().removeprefix("%forge_server")
     try:
-        default = options.parse("forge_server", line, {})
+        return options.parse("forge_server", line, {})
     except InputError as error:
         raise InputError(f"In FORGE_SERVER: {error}") from None
+
+
+def _over(default: Namespace, arguments: Namespace) -> Namespace:
     given = {name: value for name, value in vars(arguments).items() if value not in (None, ())}
     return Namespace(**{**vars(default), **given})
 

@@ -23,7 +23,7 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
     if command in _COMMANDS:
         return publish(_command(command, roster, arguments.name or arguments.model))
     is_bare = not any(value for name, value in vars(arguments).items() if name != "line")
-    if is_bare and roster.active:
+    if is_bare and roster.active and not roster.is_rewound:
         server = roster.named(roster.active)
         if server.running and not server.crash() and not recording.active():
             return publish(_status(roster, roster.active))

@@ -16,6 +16,7 @@ from ..tools.runner import Runner
 from ..transport import Transport, is_loopback
 from . import tables
 from .job import Job
+from .ledger import Ledger
 from .prompts import RowPrompt
 
 
@@ -34,7 +35,7 @@ class _PartitionJob:
         wire = self._new_wire()
         client = Client(lambda watch: wire, "", self._plan["settings"])
         plan = TurnPlan(client, runner=Runner(Approval(approve_all=True)), **self._plan)
-        job = Job(partition, self._prompt, plan, self._concurrency, None)
+        job = Job(partition, self._prompt, plan, self._concurrency, Ledger())
         job.run(lambda: None)
         return job.result()
 

@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import queue
-import sqlite3
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from ..errors import (
     ApprovalError,
     InputError,
+    ModelError,
     RecordingError,
     ServerDownError,
     ToolsRefusedError,
 )
 from ..events import Event, Note, Watch
-from ..journal import Journal
 from ..loop import TurnPlan, play
 from ..messages import Turn
 from ..modes.asking import Ask
 from ..recording import keys
 from . import tables
+from .ledger import Ledger
 from .prompts import RowPrompt
 
-CHECKPOINT_VERSION = 1
 MAX_CONCURRENCY = 256
 UNFINISHED = "The run stopped before this row was finished."
 _DOWN_IN_A_ROW = 5
 _MAX_NOTES = 10
+_SHORTFALLS = {
+    "cut off": "The answer was cut off by the token limit. Raise --max-tokens.",
+    "missing": "The model went on calling tools, and gave no answer.",
+}
 _STOPS_THE_RUN = (ApprovalError, InputError, RecordingError, ToolsRefusedError)
 
 
@@ -44,13 +44,11 @@ class Job:
         prompt: RowPrompt,
         plan: TurnPlan,
         concurrency: int,
-        checkpoint: str | None,
+        ledger: Ledger,
     ) -> None:
         self._source, self._prompt, self._plan = source, prompt, plan
         self._concurrency = concurrency
-        self._journal = (
-            Journal(checkpoint, "checkpoint", CHECKPOINT_VERSION) if checkpoint else None
-        )
+        self._ledger = ledger
         self.kinds = tables.field_kinds(plan.schema)
         self.total = len(source)
         self.columns: dict[str, list[Any]] = {name: [None] * self.total for name in self.kinds}
@@ -67,27 +65,22 @@ class Job:
 
     def run(self, report: Callable[[], None]) -> None:
         """Whatever this raises, `result` holds the rows that were finished."""
-        # A temporary database on disk keeps memory flat however many prompts have been seen.
-        with contextlib.closing(sqlite3.connect("")) as seen:
-            self._seen = seen
-            seen.execute("create table seen (key text primary key, row, answer) without rowid")
-            self._resume()
-            pool = ThreadPoolExecutor(self._concurrency, thread_name_prefix="forge-map")
-            try:
-                setup = self._setup_digest()
-                for number, row in enumerate(tables.rows_of(self._source, self._prompt.columns)):
-                    # Two for each thread, so that none waits for this one to hand out work.
-                    while len(self._in_flight) >= 2 * self._concurrency:
-                        self._inbox.get()()
-                    self._begin(number, row, setup, pool)
-                    report()
-                while self._in_flight:
+        pool = ThreadPoolExecutor(self._concurrency, thread_name_prefix="forge-map")
+        try:
+            setup = self._setup_digest()
+            for number, row in enumerate(tables.rows_of(self._source, self._prompt.columns)):
+                # Two for each thread, so that none waits for this one to hand out work.
+                while len(self._in_flight) >= 2 * self._concurrency:
                     self._inbox.get()()
-                    report()
-            finally:
-                for watch, _ in self._in_flight.values():
-                    watch.cancel()
-                pool.shutdown(wait=False, cancel_futures=True)
+                self._begin(number, row, setup, pool)
+                report()
+            while self._in_flight:
+                self._inbox.get()()
+                report()
+        finally:
+            for watch, _ in self._in_flight.values():
+                watch.cancel()
+            pool.shutdown(wait=False, cancel_futures=True)
 
     def _setup_digest(self) -> str:
         """All but the prompt that an answer depends on."""
@@ -95,15 +88,6 @@ class Job:
         messages = [*plan.history, {"role": "user", "content": ""}]
         ask = Ask(messages, plan.settings, tools, schema=plan.schema)
         return keys.digest([keys.situation(plan.client._label, ask), keys.definitions(tools)])
-
-    def _resume(self) -> None:
-        for number, entry in self._journal.read() if self._journal else ():
-            if not isinstance(entry.get("answer"), str):
-                assert self._journal
-                raise self._journal.damaged(number)
-            self._seen.execute(
-                "replace into seen values (?, null, ?)", (entry["key"], _stored(entry["answer"]))
-            )
 
     def _begin(
         self, number: int, row: dict[Any, Any], setup: str, pool: ThreadPoolExecutor
@@ -118,16 +102,15 @@ class Job:
         if key in self._in_flight:
             self.repeated += 1
             return self._in_flight[key][1].append(number)
-        first, answer = self._seen.execute(
-            "select row, answer from seen where key = ?", (key,)
-        ).fetchone() or (None, None)
+        first, answer = self._ledger.look_up(key)
         if first is not None:
             self.repeated += 1
             return self._set(number, {name: column[first] for name, column in self.columns.items()})
-        if answer is not None and (values := self._values(answer.decode(errors="surrogatepass"))):
+        if answer is not None and (values := self._values(answer)):
             self.resumed += 1
             return self._set(number, values)
         watch = Watch(self._on_event)
+        watch.records_failures = True
         watch.on_main_thread = functools.partial(self._hand_over, watch)
         self._in_flight[key] = (watch, [number])
         pool.submit(self._ask, key, prompt, watch)
@@ -140,7 +123,7 @@ class Job:
                 if schema
                 else {"answer": answer}
             )
-        except ValidationError:
+        except Exception:
             return None
 
     def _on_event(self, event: Event) -> None:
@@ -151,8 +134,9 @@ class Job:
         turn, failure = Turn(prompt), None
         try:
             play(replace(self._plan, toolbox=self._plan.toolbox.fork()), turn, watch)
-            if self._journal:
-                self._journal.append({"key": key, "answer": turn.text})
+            if shortfall := turn.steps[-1].shortfall:
+                raise ModelError(_SHORTFALLS[shortfall])
+            self._ledger.save(key, turn.text)
         except BaseException as error:
             failure = error
         self._inbox.put(lambda: self._finish(key, turn, failure))
@@ -180,7 +164,7 @@ class Job:
             )
         for number in numbers:
             self._set(number, values)
-        self._seen.execute("replace into seen values (?, ?, null)", (key, numbers[0]))
+        self._ledger.note(key, numbers[0], None if failure else turn.text)
         self._down = self._down + 1 if isinstance(failure, ServerDownError) else 0
         if self._down >= _DOWN_IN_A_ROW:
             raise ServerDownError(f"Stopped early; the finished rows are kept. {failure}")
@@ -190,7 +174,3 @@ class Job:
             column[number] = values.get(name)
         self.done += 1
         self.failed += values.get("error") is not None
-
-
-def _stored(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")

@@ -8,10 +8,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from ..errors import InputError
-from ..tools.frames import Frame, is_a
+from ..tools.frames import is_a, is_frame
 from ..tools.schema import alternatives, compact
 
 _PANDAS_TYPES = {"integer": "Int64", "number": "Float64", "boolean": "boolean", "string": "string"}
@@ -29,7 +29,7 @@ def is_dask(source: Any) -> bool:
 
 
 def columns_of(source: Any) -> list[Any]:
-    if isinstance(source, Frame) or is_dask(source):
+    if is_frame(source) or is_dask(source):
         return list(source.columns)
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
         return list(dict.fromkeys(name for row in source for name in row))
@@ -42,18 +42,26 @@ def columns_of(source: Any) -> list[Any]:
 def head(source: Any, count: int) -> Any:
     if is_dask(source):
         return source.head(count, npartitions=-1, compute=False)
-    return source.head(count) if isinstance(source, Frame) else source[:count]
+    return source.head(count) if is_frame(source) else source[:count]
 
 
 def rows_of(source: Any, names: list[Any]) -> Iterator[dict[Any, Any]]:
     """Column by column, so that each value keeps its type. A missing one becomes empty text."""
-    if isinstance(source, Frame):
+    if is_frame(source):
         columns = [iter(source[name]) for name in names]
         rows: Any = zip(*columns, strict=True) if names else itertools.repeat((), len(source))
     else:
         rows = ([row.get(name) for name in names] for row in source)
     for values in rows:
-        yield {name: "" if is_missing(v) else v for name, v in zip(names, values, strict=True)}
+        yield dict(zip(names, map(_plain, values), strict=True))
+
+
+def _plain(cell: Any) -> Any:
+    if is_a(cell, "polars", "Series"):
+        return cell.to_list()
+    if is_a(cell, "numpy", "ndarray"):
+        return cell.tolist()
+    return "" if is_missing(cell) else cell
 
 
 def field_kinds(schema: type[BaseModel] | None) -> dict[str, str | None]:
@@ -76,6 +84,7 @@ def field_kinds(schema: type[BaseModel] | None) -> dict[str, str | None]:
 
 def fields_of(instance: BaseModel) -> dict[str, Any]:
     values = instance.model_dump()
+    values = {"root": values} if isinstance(instance, RootModel) else values
     return {name: v.value if isinstance(v, enum.Enum) else v for name, v in values.items()}
 
 
@@ -89,7 +98,7 @@ def build(source: Any, columns: dict[str, list[Any]], kinds: dict[str, str | Non
             for name, values in columns.items()
         }
         return pandas.DataFrame(typed).set_axis(source.index)
-    if isinstance(source, Frame):
+    if is_frame(source):
         import polars
 
         types = _POLARS_TYPES | {"date": "Date"}

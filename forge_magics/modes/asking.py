@@ -96,6 +96,7 @@ class Line:
                 "The reply was empty", f"Your reply was empty. Answer in words{other_way}."
             )
         elif reply.cut_off:
+            step.shortfall = "cut off"
             self.watch.note("The answer was cut off by the token limit. Raise --max-tokens.")
         return step
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ..clients.wire import Request
 from ..messages import Message, Step
@@ -30,7 +30,7 @@ def checked(text: str, schema: type[BaseModel]) -> str:
         text = fenced[1].strip()
     try:
         schema.model_validate_json(text)
-    except ValidationError as error:
+    except Exception as error:
         raise UnusableReplyError(
             f"The answer did not fit {schema.__name__} ({faults(error)})",
             f"Your answer was {text[:500]}\nIt is not valid: {faults(error)}. "

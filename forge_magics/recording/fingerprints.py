@@ -11,7 +11,7 @@ import hashlib
 import json
 import re
 from collections import deque
-from collections.abc import Mapping, MappingView, Set
+from collections.abc import Mapping, Set, ValuesView
 from typing import Any
 
 from pydantic import BaseModel
@@ -24,6 +24,7 @@ _MAX_DEPTH = 20
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _LONG_FLOAT = re.compile(r"(?<![\d.])\d{1,20}\.\d{11,20}(?!\d)")
 _KEPT_BITS = 30
+_ZERO = 1e-14
 _SLAB = 100_000
 
 
@@ -50,7 +51,7 @@ def _spell(value: Any, inside: tuple[int, ...]) -> str:
         steady = _LONG_FLOAT.sub(lambda number: f"{float(number[0]):.10g}", value)
         return json.dumps(steady, ensure_ascii=False)
     if isinstance(value, float):
-        return f"{value + 0.0:.10g}"
+        return "0" if abs(value) < _ZERO else f"{value:.10g}"
     if value is None or isinstance(value, int):
         return hex(value) if value and value.bit_length() > 1000 else str(value)
     if isinstance(value, BaseException):
@@ -72,14 +73,14 @@ def _spell(value: Any, inside: tuple[int, ...]) -> str:
         return f"{{{', '.join(sorted(pairs))}}}"
     if isinstance(value, Set):
         return f"{{{', '.join(sorted(_spell(item, inside) for item in value))}}}"
-    if isinstance(value, list | tuple | deque | MappingView):
+    if isinstance(value, list | tuple | deque | ValuesView):
         return f"[{', '.join(_spell(item, inside) for item in value)}]"
     return _ADDRESS.sub("", str(value))
 
 
 def _spell_table(value: Any) -> str:
     if is_a(value, "numpy", "ndarray"):
-        names, columns = [], [value.flat]
+        names, columns = [], [value.__array__().flat]
     else:
         frame = (
             value if hasattr(type(value), "columns") or len(value.shape) == 2 else value.to_frame()
@@ -100,9 +101,12 @@ def _spell_table(value: Any) -> str:
 def _slab_bytes(slab: Any) -> bytes:
     import numpy as np
 
-    values = np.asarray(slab)
+    is_exotic = is_a(slab, "polars", "Series") and (
+        slab.dtype.is_nested() or "128" in str(slab.dtype)
+    )
+    values = np.fromiter(slab.to_list(), object) if is_exotic else np.asarray(slab)
     if values.dtype.kind == "f":
-        mantissas, exponents = np.frexp(values.astype("<f8"))
+        mantissas, exponents = np.frexp(np.where(abs(values) < _ZERO, 0, values).astype("<f8"))
         with np.errstate(all="ignore"):
             rounded = np.ldexp(np.round(mantissas * 2**_KEPT_BITS), exponents - _KEPT_BITS)
         return bytes(np.where(np.isnan(rounded), np.nan, rounded + 0.0).tobytes())

@@ -12,20 +12,35 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..errors import InputError, ModelError, RecordingError, ToolsRefusedError
+from ..errors import (
+    ContextError,
+    InputError,
+    ModelError,
+    RecordingError,
+    ServerError,
+    ToolsRefusedError,
+)
 from ..events import Watch
 from ..journal import Entry, Journal
 from ..messages import Step, ToolCall
 from ..modes.asking import Ask
 from ..tools.approval import ask_user
+from ..transport import RejectedError
 from . import keys
 from .differences import differences, nearest
 
 VERSION = 1
 POLICIES = ("once", "replay", "record")
-_FAILURES = {"model": ModelError, "tools": ToolsRefusedError}
+_FAILURES = {"model": ModelError, "tools": ToolsRefusedError, "server": ServerError}
 _ASKED_AGAIN = "The model was asked again from here"
 _STEP = TypeAdapter(Step)
+
+
+Origin = tuple[str, int] | None
+
+
+def _is_rerun(before: Origin, now: Origin) -> bool:
+    return bool(before and now and before[0] == now[0] and before != now)
 
 
 def policy_in_force(given: str | None) -> str:
@@ -58,41 +73,52 @@ class Recorder:
         for entry in self._opened_with:
             self._by_key[entry["key"]].append(entry)
         self._used: set[int] = set()
+        self._origins: dict[int, Origin] = {}
+        # Entries are known by identity, which must not pass to a new one.
+        self._retired: list[Entry] = []
         self._lock = threading.Lock()
 
     def step(self, label: str, ask: Ask, live: Callable[[], Step], watch: Watch) -> Step:
         asked, tools = keys.situation(label, ask), keys.definitions(ask.tools)
         key = keys.digest(asked)
         watch.note(f"Replies are from the recording {self.name}.")
-        if entry := self._find(key, tools):
+        if entry := self._find(key, tools, ask):
             return self._replay(entry, watch)
         first_note = len(watch.notes)
         self._on_miss(asked, tools, watch)
         entry = {"key": key, "asked": asked, "tools": tools}
         try:
             step = live()
-        except (ModelError, ToolsRefusedError) as error:
+        except (ModelError, ToolsRefusedError, ContextError, RejectedError) as error:
             if watch.records_failures:
-                kind = "model" if isinstance(error, ModelError) else "tools"
+                kind = next(name for name, cls in _FAILURES.items() if isinstance(error, cls))
                 failure = {"failure": {"kind": kind, "message": str(error)}}
-                self._keep(entry | failure, Step(notes=watch.notes[first_note:]))
+                self._keep(entry | failure, Step(notes=watch.notes[first_note:]), watch)
             raise
         step.notes = watch.notes[first_note:]
-        self._keep(entry, step)
+        self._keep(entry, step, watch)
         return replace(step, recorded=True)
 
-    def _find(self, key: str, tools: dict[str, str]) -> Entry | None:
-        """Entries for one question differ by their tools, and are taken in the order recorded."""
+    def _find(self, key: str, tools: dict[str, str], ask: Ask) -> Entry | None:
+        """Entries for one question are taken in the order recorded, and then taken again."""
         with self._lock:
             fitting = [e for e in self._by_key.get(key, ()) if e["tools"].items() <= tools.items()]
-            unused = [entry for entry in fitting if id(entry) not in self._used]
-            exact = [entry for entry in fitting if entry["tools"] == tools]
-            # Asking again just after defining a tool means to see that tool's effect.
-            stored = [entry for entry in reversed(fitting) if id(entry) in self._lines]
-            entry = next(iter(unused or exact or stored), None)
+            fitting = [entry for entry in fitting if "failure" not in entry] or fitting
+            entry = next((entry for entry in fitting if id(entry) not in self._used), None)
+            entry = entry or next(
+                (e for e in fitting[::-1] if self._serves_again(e, tools, ask)), None
+            )
             if entry:
                 self._used.add(id(entry))
             return entry
+
+    def _serves_again(self, entry: Entry, tools: dict[str, str], ask: Ask) -> bool:
+        """Whoever asks again after a failure, a new tool or a random draw wants a new reply."""
+        if self.policy == "replay":
+            return True
+        is_random = ask.settings.temperature > 0 and ask.settings.seed is None
+        is_same = entry["tools"] == tools and not is_random
+        return "failure" not in entry and (id(entry) in self._lines or is_same)
 
     def _replay(self, entry: Entry, watch: Watch) -> Step:
         try:
@@ -132,16 +158,20 @@ class Recorder:
                 f"{question} To download it, run `%forge_record off` and then %forge_server."
             )
 
-    def _keep(self, entry: Entry, step: Step) -> None:
+    def _keep(self, entry: Entry, step: Step, watch: Watch) -> None:
         entry["step"] = _STEP.dump_python(step, exclude_defaults=True)
         with self._lock:
-            self._drop(self._stale)
-            self._stale = []
+            alike = self._by_key[entry["key"]]
+            replaced = [e for e in alike if _is_rerun(self._origins.get(id(e)), watch.origin)]
             self.journal.append(entry)
-            self._by_key[entry["key"]].append(entry)
+            self._drop([*self._stale, *replaced])
+            self._stale = []
+            self._retired += replaced
+            alike[:] = [*(e for e in alike if all(e is not old for old in replaced)), entry]
+            self._origins[id(entry)] = watch.origin
             self._used.add(id(entry))
 
-    def prune(self) -> int:
+    def prune(self) -> None:
         """Drop the entries that nothing has asked for since this recording was opened."""
         if self._opened_with and not self._used:
             raise RecordingError(
@@ -149,13 +179,14 @@ class Recorder:
             )
         with self._lock:
             unused = [entry for entry in self._opened_with if id(entry) not in self._used]
-            return 0 if self.policy == "replay" else self._drop(unused)
+            self._drop([] if self.policy == "replay" else unused)
 
-    def _drop(self, entries: list[Entry]) -> int:
+    def _drop(self, entries: list[Entry]) -> None:
         unwanted = Counter(map(keys.digest, entries))
 
         def goes(entry: Entry) -> bool:
             unwanted[name := keys.digest(entry)] -= 1
             return unwanted[name] >= 0
 
-        return self.journal.drop(goes) if entries else 0
+        if entries:
+            self.journal.drop(goes)

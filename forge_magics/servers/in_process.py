@@ -44,7 +44,8 @@ def start_transformers(plan: Plan, watch: Watch) -> Running:
         raise ServerError(f"transformers could not load {source}: {cause}") from None
     name = os.path.basename(source.rstrip("/\\"))
     file = plan.template(source, "jinja", watch)
-    wire = TransformersWire(model, tokenizer, name, file and template_text(file), plan.ctx)
+    template = template_text(file) if file else None
+    wire = TransformersWire(model, tokenizer, name, template, plan.ctx)
     return Running(wire, f"this process ({model.device})")
 
 

@@ -64,6 +64,12 @@ class Plan:
                 option = "A flag after --" if name == "flags" else f"--{name.replace('_', '-')}"
                 raise InputError(f"{option} has no meaning for {subject}. Leave it out.")
 
+    def check(self) -> None:
+        """Raise now what would surely stop the server from starting."""
+        self.key()
+        if self.chat_template and not Path(self.chat_template).expanduser().is_file():
+            raise InputError(f"There is no chat template file {self.chat_template}.")
+
     def key(self) -> str | None:
         if self.api_key_env is None:
             return None
@@ -77,10 +83,7 @@ class Plan:
     def template(self, identity: str, dialect: str, watch: Watch) -> Path | None:
         """The user's template, or ours for a model whose own template ignores tools."""
         if self.chat_template:
-            file = Path(self.chat_template).expanduser().absolute()
-            if not file.is_file():
-                raise InputError(f"There is no chat template file {self.chat_template}.")
-            return file
+            return Path(self.chat_template).expanduser().absolute()
         if "smollm2" not in identity.lower():
             return None
         watch.note("SmolLM2's own chat template ignores tools, so a tool-aware one is in use.")

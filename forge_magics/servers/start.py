@@ -21,6 +21,7 @@ def openai_key(url: str) -> str | None:
 
 
 def start(plan: Plan, watch: Watch) -> Running:
+    plan.check()
     if plan.backend == "ollama":
         return start_ollama(plan, watch)
     if plan.backend == "transformers":

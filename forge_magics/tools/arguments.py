@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import inspect
 import json
 from collections.abc import Callable
@@ -21,15 +22,16 @@ def validate(
 ) -> dict[str, Any]:
     """Raises `ValueError` with a message for the model."""
     signature = spec._signature
-    fitted = _fit(arguments, {**spec.parameters, "type": "object"}, spec.name, note)
+    # A copy, or a tool that sorts its list would rewrite the history.
+    fitted = _fit(copy.deepcopy(arguments), {**spec.parameters, "type": "object"}, spec.name, note)
     try:
         instance = signature.model.model_validate(fitted)
-    except ValidationError as error:
+    except Exception as error:
         takes = ", ".join(spec.parameters["properties"]) or "no arguments"
         raise ValueError(f"{faults(error)}. {spec.name} takes: {takes}.") from None
-    except Exception as error:
-        raise ValueError(f"{type(error).__name__}: {error}") from None
     values = dict(instance.model_extra or {})
+    if fixed := values.keys() & getattr(spec.function, "keywords", {}).keys():
+        raise ValueError(f"{min(fixed)} is fixed, and can't be given.")
     # A class of the user's own holds the defaults; otherwise the function does.
     generated = signature.model.__name__ == "Arguments"
     for attribute, field in signature.model.model_fields.items():
@@ -43,7 +45,10 @@ def validate(
     return values
 
 
-def faults(error: ValidationError) -> str:
+def faults(error: Exception) -> str:
+    """A validator of the user's own may raise anything."""
+    if not isinstance(error, ValidationError):
+        return f"{type(error).__name__}: {error}"
     return "; ".join(
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
         for fault in error.errors()[:_MAX_FAULTS]
@@ -80,6 +85,11 @@ def _fit(value: Any, schema: Schema, where: str, note: Callable[[str], None]) ->
     for option in options:
         if isinstance(value, list) and "items" in option:
             return [_fit(item, option["items"], where, note) for item in value]
+        if isinstance(value, list) and len(value) == len(option.get("prefixItems", ())):
+            pairs = zip(value, option.get("prefixItems", ()), strict=True)
+            return [_fit(item, inner, where, note) for item, inner in pairs]
+        if isinstance(value, dict) and isinstance(each := option.get("additionalProperties"), dict):
+            return {name: _fit(inner, each, name, note) for name, inner in value.items()}
         if isinstance(value, dict) and "properties" in option:
             return {
                 name: _fit(inner, option["properties"].get(name, {}), name, note)

@@ -31,9 +31,13 @@ def is_a(value: Any, module: str, *names: str) -> bool:
     return isinstance(value, tuple(getattr(library, name, ()) for name in names))
 
 
+def is_frame(value: Any) -> bool:
+    return is_a(value, "pandas", "DataFrame") or is_a(value, "polars", "DataFrame")
+
+
 class _AnyFrame(type):
     def __instancecheck__(cls, value: Any) -> bool:
-        return is_a(value, "pandas", "DataFrame") or is_a(value, "polars", "DataFrame")
+        return is_frame(value)
 
 
 class Frame(metaclass=_AnyFrame):
@@ -52,7 +56,7 @@ def outline(value: Any) -> str:
     """Shape, columns and types, on one line."""
     if not is_tabular(value):
         return type(value).__name__
-    if not isinstance(value, Frame):
+    if not is_frame(value):
         shape = " × ".join(map(str, value.shape))
         kind = "Array" if is_a(value, "numpy", "ndarray") else "Series"
         return f"{kind} of {shape} values ({_plain(value.dtype)})"
@@ -71,16 +75,16 @@ def table(value: Any) -> Table:
     if is_a(head, "pandas", "DataFrame"):
         columns = list(head.columns)
         rows = [list(row) for row in head.itertuples(index=False, name=None)]
-        # Row numbers say nothing, but the labels of a grouped result are half of it.
-        if any(head.index.names) or head.index.dtype.kind not in "iu":
+        # Plain row numbers say nothing, but the labels of a grouped result are half of it.
+        if any(head.index.names) or list(head.index) != list(range(count)):
             columns = [name or "" for name in head.index.names] + columns
             labels = [at if head.index.nlevels > 1 else (at,) for at in head.index]
             rows = [[*label, *row] for label, row in zip(labels, rows, strict=False)]
-    elif isinstance(head, Frame):
+    elif is_frame(head):
         columns, rows = head.columns, head.rows()
     else:
         columns, rows = [], head
-    caption = _size(value) if isinstance(value, Frame) else outline(value)
+    caption = _size(value) if is_frame(value) else outline(value)
     if count < len(value):
         caption += f", cut to the first {count} rows"
     if math.prod(value.shape[1:]) > COLUMNS:
@@ -107,7 +111,7 @@ def _corner(value: Any, rows: int) -> Any:
     if is_a(value, "numpy", "ndarray"):
         return [value[at : at + 1].flat[:COLUMNS].ravel().tolist() for at in range(rows)]
     head = value.head(rows) if is_a(value, "polars", "DataFrame", "Series") else value.iloc[:rows]
-    if not isinstance(head, Frame):
+    if not is_frame(head):
         head = head.to_frame("value" if head.name in (None, "") else head.name)
     return head.iloc[:, :COLUMNS] if is_a(head, "pandas", "DataFrame") else head[:, :COLUMNS]
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, overload
 
 from ..errors import InputError
@@ -56,4 +57,8 @@ def tool(
 
 def marks_of(function: Any) -> Marks:
     marks = getattr(function, _ATTRIBUTE, None)
-    return marks if isinstance(marks, Marks) else Marks()
+    if isinstance(marks, Marks):
+        return marks
+    if isinstance(function, functools.partial):
+        return replace(marks_of(function.func), name=None)
+    return Marks()

@@ -8,6 +8,7 @@ import heapq
 import itertools
 import json
 import re
+import traceback
 from collections import deque
 from collections.abc import Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
@@ -64,9 +65,9 @@ def shorten(text: str, limit: int = MAX_CHARACTERS) -> str:
 
 
 def describe_error(error: BaseException) -> str:
-    return shorten(
-        f"{type(error).__name__}: {_ADDRESS.sub('', str(error))}".removesuffix(": "), 1000
-    )
+    lines = traceback.format_exception_only(error)
+    text = _ADDRESS.sub("", "".join(lines).strip()).removeprefix(f"{type(error).__module__}.")
+    return shorten(text, 1000)
 
 
 class _Budget:
@@ -87,7 +88,9 @@ class _Budget:
             return value
         if depth > _MAX_DEPTH:
             return "…"
-        if frames.is_tabular(value):
+        if figure_of(value) is not None:
+            value = FIGURE_DRAWN
+        elif frames.is_tabular(value):
             value = frames.summary(value, frames.table(value))
         elif isinstance(value, BaseModel):
             value = dict(value)

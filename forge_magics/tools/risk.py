@@ -1,21 +1,19 @@
-"""The seat belt: does a function visibly do something that should be asked about first?
-
-It reads bytecode, since lambdas and functions made by `exec` have no dependable source.
-"""
+"""The seat belt: does a function visibly do something that should be asked about first?"""
 
 from __future__ import annotations
 
 import builtins
 import contextlib
-import dis
 import functools
 import inspect
+import io
 import itertools
 import re
 import types
-from collections.abc import Iterator
 from typing import Any
 
+from .bytecode import PATH_REPLACE, URLOPEN_WITH_BODY, references
+from .marks import marks_of
 from .signature import innermost
 
 # What it does; full names that do it; method names that do it on any object.
@@ -29,10 +27,10 @@ _RISKS = (
         "writes files",
         r"(os|posix|nt)\.(rename|renames|replace|f?truncate|write|mkdir|makedirs|chmod|chown"
         r"|symlink|link)|shutil\.(move|copy\w*|\w+_archive)|numpy\.save\w*|torch\.save"
-        r"|(pickle|joblib)\.dump|shelve\.open",
+        r"|(pickle|joblib)\.dump|shelve\.open|tempfile\..*|.*\burlretrieve|(os|posix)\.open",
         r"write_(text|bytes|csv|parquet|json|ndjson|excel|ipc|html|image|delta)|sink_\w+|touch"
         r"|to_(csv|parquet|excel|pickle|feather|hdf|netcdf|zarr|stata|file)|tofile|savefig|save"
-        r"|mkdir|extractall",
+        r"|mkdir|extractall|chmod|symlink_to|to_(json|html|latex|markdown|xml)",
     ),
     (
         "runs commands",
@@ -55,7 +53,6 @@ _RISKS = (
 )
 _HTTP_LIBRARIES = re.compile(r"requests|httpx|aiohttp|urllib")
 _WRITING_MODE = re.compile(r"[bt]?([wax][bt+]{0,2}|r[bt]?\+[bt]?)(:\w+)?")
-_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
 
 
 def risk_of(function: Any) -> str | None:
@@ -70,6 +67,8 @@ def risk_of(function: Any) -> str | None:
         if key in seen:
             continue
         seen[key] = target
+        if callable(target) and marks_of(innermost(target)).confirm:
+            return "calls a function marked confirm=True"
         if isinstance(target, functools.partial):
             pending += [target.func, *target.args, *target.keywords.values()]
         elif isinstance(target, dict | list | tuple):
@@ -105,32 +104,45 @@ def _parts(target: Any) -> list[Any]:
 
 def _read(function: types.FunctionType, pending: list[Any]) -> str | None:
     scope = {**vars(builtins), **function.__globals__, **_closure(function)}
-    chains, constants = _references(function.__code__)
+    chains, constants = references(function.__code__)
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     attributes = {name for chain in chains for name in chain[1:]}
-    names = set()
+    names = set(map(_full_name, function.__annotations__.values()))
+    parses_urls = any(chain[-1] in ("urlparse", "urlsplit") for chain in chains)
     for root, *path in chains:
         value = scope.get(root)
         origin = value.__name__ if inspect.ismodule(value) else root
         name = ".".join([origin, *path])
-        if risk := _named_risk(name, path):
+        if risk := _named_risk(name, [] if parses_urls and path == ["query"] else path):
             return risk
         names |= {name, _full_name(value), type(value).__module__}
-        if isinstance(value, type):
-            pending += [_attribute(value, attribute) for attribute in attributes]
+        if isinstance(value, io.IOBase) and {"write", "writelines"} & set(path):
+            return "writes files"
+        pending += [value] if isinstance(value, dict | list | tuple) else []
         for attribute in path:
             value = _attribute(value, attribute)
         pending.append(value)
     pending += [default for default in defaults if callable(default)]
+    # An object's class is not known before it runs, so any notebook method of that name counts.
+    for kind in scope.values():
+        if isinstance(kind, type) and kind.__module__ == function.__module__:
+            pending += [_attribute(kind, attribute) for attribute in attributes & vars(kind).keys()]
     texts = {text for text in [*constants, *defaults] if isinstance(text, str)}
     opens = any(re.search(r"\b(open|fdopen|ZipFile|File)$", name) for name in names)
     takes_mode = "mode" in function.__code__.co_varnames
     if opens and (takes_mode or any(_WRITING_MODE.fullmatch(text) for text in texts)):
         return "writes files"
-    if "rename" in attributes and any(name.startswith("pathlib") for name in names):
+    if {"rename", PATH_REPLACE} & attributes and any(n.startswith("pathlib") for n in names):
         return "writes files"
-    sends = attributes & {"put", "patch", "delete"} or texts & {"POST", "PUT", "PATCH", "DELETE"}
-    uploads = "data" in texts and any(name.endswith(("urlopen", "Request")) for name in names)
+    sends = attributes & {"put", "patch", "delete"} or {text.upper() for text in texts} & {
+        "POST",
+        "PUT",
+        "PATCH",
+        "DELETE",
+    }
+    uploads = ("data" in texts or URLOPEN_WITH_BODY in attributes) and any(
+        name.endswith(("urlopen", "Request")) for name in names
+    )
     if (sends or uploads) and any(_HTTP_LIBRARIES.match(name) for name in names):
         return "posts to the network"
     return "runs commands" if "get_ipython" in names and "system" in attributes else None
@@ -143,51 +155,6 @@ def _named_risk(name: str, methods: list[str]) -> str | None:
         if any(re.fullmatch(method_names, method) for method in methods):
             return risk
     return None
-
-
-@functools.lru_cache(maxsize=1024)
-def _references(code: types.CodeType) -> tuple[list[list[str]], list[Any]]:
-    """Each dotted name that the code uses, with local imports spelled out, and its constants."""
-    chains: list[list[str]] = []
-    constants: list[Any] = []
-    imported: dict[str, list[str]] = {}
-    module: list[str] = []
-    importing: list[str] = []
-    extending = False
-    for inner in _with_nested(code):
-        for constant in inner.co_consts:
-            constants += constant if isinstance(constant, tuple) else [constant]
-        for step in dis.get_instructions(inner):
-            name = (
-                step.argval[-1] if isinstance(step.argval, tuple) and step.argval else step.argval
-            )
-            if step.opname == "IMPORT_NAME":
-                importing = module = name.split(".")
-            elif step.opname == "IMPORT_FROM":
-                importing = [*module, name]
-                chains.append(importing)
-            elif step.opname.startswith("STORE_") and importing:
-                stored = step.argval[0] if isinstance(step.argval, tuple) else name
-                imported[stored] = importing[:1] if stored == importing[0] else importing
-                importing = []
-            if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-                if not extending:
-                    chains.append(["(value)"])
-                chains[-1].append(name)
-                extending = True
-            elif step.opname != "EXTENDED_ARG":
-                extending = any(load in step.opname for load in _LOADS)
-                if extending:
-                    local = "FAST" in step.opname
-                    chains.append(list(imported.get(name, ["(value)" if local else name])))
-    return chains, constants
-
-
-def _with_nested(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _with_nested(constant)
 
 
 def _closure(function: types.FunctionType) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import functools
 import inspect
 import itertools
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
@@ -104,6 +104,8 @@ def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
 
 def _settled(result: Any) -> Any:
     """Finish the work that a coroutine or a generator has only promised."""
+    if inspect.isasyncgen(result):
+        result = _drained(result)
     if inspect.isawaitable(result):
         future = asyncio.run_coroutine_threadsafe(_outcome(result), _private_loop())
         try:
@@ -112,9 +114,18 @@ def _settled(result: Any) -> Any:
             future.cancel()
         if error:
             raise error
-    if inspect.isgenerator(result) or isinstance(result, map | filter | zip):
+    if isinstance(result, Iterator) and type(result).__module__ in ("builtins", "itertools"):
         return list(itertools.islice(result, results.MAX_CHARACTERS))
     return result
+
+
+async def _drained(stream: AsyncIterator[Any]) -> list[Any]:
+    items = []
+    async for item in stream:
+        items.append(item)
+        if len(items) == results.MAX_CHARACTERS:
+            break
+    return items
 
 
 async def _outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:

@@ -6,7 +6,10 @@ import functools
 import operator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic.fields import FieldInfo
+
+from ..errors import InputError
 
 Schema = dict[str, Any]
 
@@ -26,6 +29,7 @@ _BOUNDS = {
     "maxLength": "max_length",
     "minItems": "min_length",
     "maxItems": "max_length",
+    "pattern": "pattern",
 }
 
 
@@ -41,7 +45,7 @@ def compact(schema: Schema) -> Schema:
                 return {"type": "object"}
             rest = {key: value for key, value in node.items() if key != "$ref"}
             return visit(definitions[name] | rest, (*inside, name))
-        result = {}
+        result: Schema = {}
         for key, value in sorted(node.items(), key=lambda item: item[0] != "type"):
             if key == "properties":
                 result[key] = {field: visit(inner, inside) for field, inner in value.items()}
@@ -84,17 +88,24 @@ def alternatives(schema: Any) -> list[Schema]:
 def model_of(fields: dict[str, tuple[Any, Any]], open_ended: bool) -> type[BaseModel]:
     """A model whose fields go by alias, so that any parameter name is allowed."""
     definitions: dict[str, Any] = {
-        f"field_{number}": (Annotated[kind, Field(alias=name)], default)
+        f"field_{number}": (Annotated[kind, Field(alias=name)], _unaliased(default))
         for number, (name, (kind, default)) in enumerate(fields.items())
     }
-    config = ConfigDict(extra="allow" if open_ended else "forbid", regex_engine="python-re")
+    config = ConfigDict(extra="allow" if open_ended else "forbid")
     return create_model("Arguments", __config__=config, **definitions)
+
+
+def _unaliased(default: Any) -> Any:
+    """The model is told the parameter's own name, whatever alias a `Field` default gives it."""
+    if not isinstance(default, FieldInfo) or default.alias is None:
+        return default
+    raise InputError(f"a parameter has the alias {default.alias}, and tools take none")
 
 
 def model_from_schema(schema: Schema) -> type[BaseModel]:
     required = schema.get("required", [])
     fields = {
-        name: (_annotation(node), ... if name in required else None)
+        name: (_annotation(node), ... if name in required else node.get("default"))
         for name, node in schema.get("properties", {}).items()
     }
     return model_of(fields, open_ended=bool(schema.get("additionalProperties")))
@@ -109,8 +120,12 @@ def _single_annotation(schema: Schema) -> Any:
     if "enum" in schema and kind != "array":
         return Literal[tuple(schema["enum"])]
     if kind == "array":
-        base = list[_annotation(schema.get("items"))]  # type: ignore[misc, valid-type]
+        base: Any = list[_annotation(schema.get("items"))]  # type: ignore[misc]
+    elif schema.get("properties"):
+        nested = model_from_schema({"additionalProperties": True, **schema})
+        as_given = AfterValidator(lambda it: it.model_dump(by_alias=True, exclude_unset=True))
+        return Annotated[nested, as_given]
     else:
-        base = dict if kind == "object" else _TYPES.get(str(kind), Any)  # type: ignore[misc]
+        base = dict if kind == "object" else _TYPES.get(str(kind), Any)
     bounds: dict[str, Any] = {name: schema[key] for key, name in _BOUNDS.items() if key in schema}
     return Annotated[base, Field(**bounds)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import math
 import re
 import types
 import typing
@@ -14,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import docstring_parser
-from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from ..errors import InputError
@@ -23,6 +24,7 @@ from .schema import Schema, compact, model_of, without_null_defaults
 
 _EMPTY = inspect.Parameter.empty
 _SIMPLE = (bool, int, float, str)
+_SECRET = re.compile(r"(api|access|auth|private)_?key|token$|secret|passw", re.IGNORECASE)
 _DOCUMENTED = {
     **{kind.__name__: kind for kind in (*_SIMPLE, list, dict)},
     **{"string": str, "integer": int, "boolean": bool, "number": float},
@@ -76,7 +78,7 @@ def read_signature(function: Callable[..., Any]) -> Signature:
         )
     plain = innermost(function)
     described = tuple(
-        (p.name, _hint(p, getattr(plain, "__globals__", {})), _small(p.default))
+        (p.name, _hint(p, getattr(plain, "__globals__", {})), _small(p.name, p.default))
         for p in named
         if p.name not in fixed
     )
@@ -96,8 +98,12 @@ def _hint(parameter: inspect.Parameter, namespace: dict[str, Any]) -> Any:
         raise InputError(f"the type of {parameter.name} can't be resolved ({error})") from None
 
 
-def _small(default: Any) -> Any:
+def _small(name: str, default: Any) -> Any:
     """The default if it is worth describing. The cache must not keep a large object alive."""
+    if isinstance(default, str) and _SECRET.search(name):
+        return None
+    if isinstance(default, float) and not math.isfinite(default):
+        return None
     if isinstance(default, list | tuple) and all(type(item) in _SIMPLE for item in default[:20]):
         return default if len(default) <= 20 else None
     is_choice = isinstance(default, enum.Enum)
@@ -110,7 +116,11 @@ def _small(default: Any) -> Any:
 
 @functools.lru_cache(maxsize=1024)
 def _build(source: _Source) -> Signature:
-    doc = docstring_parser.parse(source.doc)
+    try:
+        doc = docstring_parser.parse(source.doc)
+    except (IndexError, docstring_parser.ParseError):
+        doc = docstring_parser.Docstring()
+        doc.short_description = source.doc
     documented = {name.strip(): p for p in doc.params for name in p.arg_name.split(",")}
     fields: dict[str, tuple[Any, Any]] = {}
     objects: dict[str, tuple[type, ...]] = {}
@@ -118,15 +128,22 @@ def _build(source: _Source) -> Signature:
     for name, hint, default in source.parameters:
         entry = documented.get(name)
         if hint is _EMPTY:
-            hint = _inferred(name, entry and entry.type_name, default)
+            hint = _inferred(name, entry.type_name if entry else None, default)
         extras = typing.get_args(hint)[1:] if typing.get_origin(hint) is Annotated else ()
         texts = [extra for extra in extras if isinstance(extra, str)]
         if text := (texts[0] if texts else entry and entry.description):
             descriptions[name] = " ".join(text.split())
         if not _has_schema(hint):
             objects[name] = _classes(hint)
+            if not objects[name] and default is not _EMPTY:
+                del objects[name]
+                continue
             if not objects[name]:
-                raise InputError(f"the type of {name}, {_spelled(hint)}, has no JSON schema")
+                # pydantic reads typing's own TypedDict only from Python 3.12 on.
+                remedy = "; take TypedDict from typing_extensions" * typing.is_typeddict(hint)
+                raise InputError(
+                    f"the type of {name}, {_spelled(hint)}, has no JSON schema{remedy}"
+                )
             hint = Annotated[(str, Field(), *(e for e in extras if isinstance(e, FieldInfo)))]
         fields[name] = (hint, ... if default is _EMPTY else default)
     try:
@@ -134,7 +151,7 @@ def _build(source: _Source) -> Signature:
             warnings.simplefilter("ignore")
             model = model_of(fields, source.open_ended)
             schema = without_null_defaults(compact(model.model_json_schema()))
-    except (PydanticUserError, TypeError, ValueError) as error:
+    except Exception as error:
         raise InputError(f"its parameters have no schema ({str(error).splitlines()[0]})") from None
     for name, text in descriptions.items():
         schema["properties"].get(name, {}).setdefault("description", text)
@@ -145,7 +162,9 @@ def _build(source: _Source) -> Signature:
 
 def _inferred(name: str, documented: str | None, default: Any) -> Any:
     text = re.sub(r",?\s*(optional|default\b.*)", "", documented or "").strip()
-    if name == "df" or text.endswith("DataFrame"):
+    if text.endswith("DataFrame") or (
+        name == "df" and text not in _DOCUMENTED and default in (_EMPTY, None)
+    ):
         return Frame
     if text.startswith("{") and (choices := re.findall(r"""["']([^"']*)["']""", text)):
         return Literal[tuple(choices)]
@@ -153,6 +172,8 @@ def _inferred(name: str, documented: str | None, default: Any) -> Any:
         return list[_DOCUMENTED.get(listed[1], Any)]  # type: ignore[misc]
     if text in _DOCUMENTED:
         return _DOCUMENTED[text]
+    if type(default) is int:
+        return int | float
     if isinstance(default, (*_SIMPLE, enum.Enum)):
         return type(default)
     return list if isinstance(default, list | tuple) else Any

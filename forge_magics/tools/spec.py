@@ -55,7 +55,16 @@ class ToolSpec:
 
     @functools.cached_property
     def _signature(self) -> Signature:
-        return self._known or Signature("", self.parameters, model_from_schema(self.parameters))
+        if self._known:
+            return self._known
+        try:
+            model = model_from_schema(self.parameters)
+        except Exception as error:
+            raise InputError(f"The schema of {self.name} can't be used: {error}") from None
+        defaults = (
+            name for name, node in self.parameters["properties"].items() if "default" in node
+        )
+        return Signature("", self.parameters, model, field_defaults=frozenset(defaults))
 
     @property
     def _objects(self) -> dict[str, tuple[type, ...]]:
@@ -85,6 +94,11 @@ def as_spec(tool: Any) -> ToolSpec:
     if not callable(tool):
         raise InputError(f"A tool is a function or a ToolSpec, not a {type(tool).__name__}.")
     return ToolSpec.from_function(tool)
+
+
+def as_specs(tools: Any) -> list[ToolSpec]:
+    is_one = callable(tools) or isinstance(tools, ToolSpec | dict | str)
+    return [as_spec(tool) for tool in ([tools] if is_one else tools or [])]
 
 
 def format_tool(spec: ToolSpec | Callable[..., Any]) -> dict[str, Any]:

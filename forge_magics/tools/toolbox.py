@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import InputError
 from . import frames
 from .signature import innermost
-from .spec import ToolSpec, as_spec
+from .spec import ToolSpec, as_specs
 
 KEPT_HANDLES = 5
 _MAX_VARIABLES = 20
@@ -35,7 +35,7 @@ class Toolbox:
     ) -> None:
         """`variables` defaults to the tools' own globals. `chosen` is false for found tools."""
         self.specs: dict[str, ToolSpec] = {}
-        for spec in map(as_spec, tools):
+        for spec in as_specs(tools):
             if self.specs.setdefault(spec.name, spec).function != spec.function:
                 raise InputError(f"Two tools are named {spec.name}. Rename one with @tool(name=).")
         self.chosen = chosen

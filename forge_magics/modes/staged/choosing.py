@@ -27,6 +27,8 @@ class Chooser:
         self.model = Proposer(ask, system, episodes, line)
         self._note = line.watch.note
         self._question, self._facts = episodes[-1].question, episodes[-1].facts
+        had_calls = len(episodes) > 1 and bool(episodes[-2].facts)
+        self._follows_a_call = had_calls and evidence.is_short_follow_up(self._question)
         self._tools = {tool.name: tool for tool in ask.tools}
 
     def calls(self) -> list[ToolCall]:
@@ -54,7 +56,8 @@ class Chooser:
     def _first(self) -> Proposal | None:
         leads = self.model.leads("gate", [])
         wanted = sum(lead.probability for lead in leads)
-        if wanted < (_GATE_WITH_SHARED_WORDS if self._pointed_at([]) else _GATE):
+        gate = _GATE_WITH_SHARED_WORDS if self._pointed_at([]) else _GATE
+        if wanted < (_POSSIBLE if self._follows_a_call else gate):
             return None
         best = self.model.write(leads[0], [])
         if best is None or not best.unsourced:
@@ -63,10 +66,22 @@ class Chooser:
             return supplier
         if wanted >= _SURE and not best.doubtful:
             return best
+        if wanted >= _GATE and (copied := self._copied(best)):
+            return copied
         if wanted >= _GATE:
             names = ", ".join(best.unsourced)
             self._note(f"{best.call.name} was not called: the model had to guess {names}.")
         return None
+
+    def _copied(self, guess: Proposal) -> Proposal | None:
+        """The call again with its one argument copied from a question that points at the tool."""
+        tool = self._tools[guess.call.name]
+        phrases = evidence.phrases_in(self._question, tool)
+        is_text = [type(value) for value in guess.call.arguments.values()] == [str]
+        if not (is_text and phrases and tool.name in self._pointed_at([])):
+            return None
+        copied = self.model.write(Lead(f" {tool.name}", [tool], 1), [], phrases=phrases)
+        return copied if copied and not copied.unsourced else None
 
     def _another(self, leads: list[Lead], facts: list[Fact], tried: set[str]) -> Proposal | None:
         """A call to a different tool, which may supply what the model had to guess."""
@@ -102,7 +117,7 @@ class Chooser:
         for lead in (sure or _among(leads, pointed))[:1]:
             proposal = self.model.write(lead, facts)
             if proposal and proposal.unsourced and not is_ahead:
-                proposal = self.model.write(lead, facts, known_figures_only=True)
+                proposal = self.model.write(lead, facts, evidence.figures_in(self.model.known))
             if proposal is None or proposal.unsourced:
                 return None
             call = proposal.call

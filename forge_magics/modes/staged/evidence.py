@@ -55,6 +55,20 @@ def figures_in(text: str) -> list[str]:
     ]
 
 
+def phrases_in(question: str, tool: ToolSpec) -> list[str]:
+    """Runs of up to three words that could be a value, since they don't just name the task."""
+    taken = topic_of(tool) | stems(" ".join(tool.parameters["properties"]))
+    words = re.findall(r"\w[\w-]*", question)[:_MAX_FIGURES]
+    runs = (words[at : at + size] for size in (1, 2, 3) for at in range(len(words) - size + 1))
+    return [" ".join(run) for run in runs if all(topic(word) - taken for word in run)]
+
+
+def is_short_follow_up(question: str) -> bool:
+    return bool(
+        re.match(r"\s*(and|now|same for|(what|how) about)\b(\W+\w+){1,4}\W*$", question, re.I)
+    )
+
+
 def may_ask_for_several(question: str) -> bool:
     return bool(_JOINS.search(question.strip())) or times_asked(question) > 1
 

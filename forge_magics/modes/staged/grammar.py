@@ -10,12 +10,14 @@ from ...tools.spec import ToolSpec
 from ..transcript import as_json
 
 _RULES = r"""
-string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/nt])* "\""
 boolean ::= "True" | "False" | "true" | "false"
 null ::= "None" | "null"
 array ::= "[" (value (", " value)*)? "]"
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | null | array | object
+"""
+_ANY_STRING = r"""
+string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\/nt])* "\""
 """
 _ANY_NUMBER = r"""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,18})
@@ -24,10 +26,15 @@ number ::= integer ("." [0-9]{1,16})? ([eE] [-+]? [0-9]{1,3})?
 _TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 
 
-def call_grammar(tools: list[ToolSpec], already_written: int, figures: Sequence[str] = ()) -> str:
+def call_grammar(
+    tools: list[ToolSpec],
+    already_written: int,
+    figures: Sequence[str] = (),
+    phrases: Sequence[str] = (),
+) -> str:
     """A call to one of `tools`, less the first characters of the name.
 
-    With `figures`, those are the only numbers that it may hold.
+    With `figures` or `phrases`, those are the only numbers or strings that it may hold.
     """
     calls = (
         f'{as_json(tool.name[already_written:] + "(")} {_members(tool.parameters, "{}=")} ")"'
@@ -35,7 +42,9 @@ def call_grammar(tools: list[ToolSpec], already_written: int, figures: Sequence[
     )
     listed = " | ".join(map(as_json, figures))
     numbers = f"integer ::= {listed}\nnumber ::= integer\n" if figures else _ANY_NUMBER
-    return f"root ::= {' | '.join(calls)}{_RULES}{numbers}"
+    quoted = " | ".join(as_json(as_json(phrase)) for phrase in phrases)
+    strings = f"string ::= {quoted}\n" if phrases else _ANY_STRING
+    return f"root ::= {' | '.join(calls)}{_RULES}{numbers}{strings}"
 
 
 def _members(schema: Schema, label: str) -> str:

@@ -6,6 +6,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ...clients.wire import Reply, Request, Token
@@ -54,7 +55,7 @@ class Proposer:
         self.menu = menu_of(ask.tools, ask.variables)
         results = [fact.result for e in episodes for fact in e.facts if not fact.failed]
         said = [text for episode in episodes for text in (episode.question, episode.answer)]
-        self._known = "\n".join([system, ask.variables, *said, *results])
+        self.known = "\n".join([system, ask.variables, *said, *results])
 
     def leads(self, purpose: str, facts: list[Fact]) -> list[Lead]:
         """The likeliest comes first."""
@@ -70,14 +71,17 @@ class Proposer:
         return sorted(leads, key=lambda lead: -lead.probability)
 
     def write(
-        self, lead: Lead, facts: list[Fact], known_figures_only: bool = False
+        self,
+        lead: Lead,
+        facts: list[Fact],
+        figures: Sequence[str] = (),
+        phrases: Sequence[str] = (),
     ) -> Proposal | None:
         tools = {tool.name: tool for tool in lead.tools}
         if len(tools) == 1 and not lead.tools[0].parameters["properties"]:
             return Proposal(ToolCall(lead.tools[0].name), lead.probability)
         begun = f" {lead.tools[0].name}" if len(tools) == 1 else lead.token
-        figures = evidence.figures_in(self._known) if known_figures_only else []
-        grammar = call_grammar(lead.tools, len(begun) - 1, figures)
+        grammar = call_grammar(lead.tools, len(begun) - 1, figures, phrases)
         reply = self._continue("call", facts, begun, self._ask.settings.max_tokens, grammar)
         if reply.cut_off:
             raise cut_off()
@@ -94,7 +98,7 @@ class Proposer:
     def _weigh(self, proposal: Proposal, tool: ToolSpec, sureness: dict[str, float]) -> None:
         for name, value in list(proposal.call.arguments.items()):
             schema = tool.parameters["properties"].get(name, {})
-            if evidence.has_source(name, value, self._question, self._known):
+            if evidence.has_source(name, value, self._question, self.known):
                 continue
             is_doubtful = sureness.get(name, 1) < _DOUBT
             if name in tool.parameters.get("required", []):

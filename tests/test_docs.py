@@ -1,0 +1,64 @@
+"""The manual's examples and the tutorials run, from recordings of the real model."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT, free_port
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples(bare, page):
+    policy = "record" if os.environ.get("FORGE_RECORD_DOCS") else "replay"
+    recording = ROOT / f"tests/data/docs/{page.stem}.jsonl"
+    if any("%%" in example or "await" in example for example in examples(page)):
+        bare.run(f'%forge_record "{recording}" --policy {policy}')
+    for example in examples(page):
+        assert "✗" not in bare.run(example).text
+
+
+def test_the_options_page_is_current_and_links_lead_somewhere():
+    script = runpy.run_path(ROOT / "scripts/options_page.py")
+    assert script["PAGE"].read_text() == script["text"]()
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def nbval(*paths):
+    offline = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "FORGE_RECORD_POLICY": "replay"}
+    env = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"} | offline
+    command = [sys.executable, "-m", "pytest", "--nbval", "-q", *paths]
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+def test_the_tutorials_pass_strict_nbval_with_no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    folder = shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    done = nbval(folder)
+    assert done.returncode == 0, done.stdout
+    for recording in folder.glob("recordings/*"):
+        assert recording.read_bytes() == (ROOT / recording.relative_to(tmp_path)).read_bytes()
+
+    quickstart = folder / "01_quickstart.ipynb"
+    quickstart.write_text(quickstart.read_text().replace('\\": 412', '\\": 413'))
+    assert "now:      stock -> 413" in nbval(quickstart).stdout
+
+
+def test_the_tutorials_hold_outputs_and_no_widget_state():
+    for notebook in ROOT.glob("notebooks/*.ipynb"):
+        text = notebook.read_text()
+        assert "widgets" not in json.loads(text)["metadata"]
+        assert "vnd.jupyter.widget" not in text
+        assert "from the recording" in text
