@@ -10,7 +10,7 @@ import json
 import socket
 import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import httpx
@@ -67,9 +67,16 @@ class _Connection:
     """A client that carries one request at a time, so that we know which socket to shut."""
 
     def __init__(self, url: httpx.URL) -> None:
-        self.client = httpx.Client(trust_env=not is_loopback(url), verify=_ssl_context())
+        self.send: Callable[[httpx.Request], httpx.Response]
+        if is_loopback(url) and not url.userinfo:
+            # With no proxy to find, the bare transport does the job in half the time.
+            direct = httpx.HTTPTransport(verify=_ssl_context())
+            self.send, close = direct.handle_request, direct.close
+        else:
+            client = httpx.Client(trust_env=not is_loopback(url), verify=_ssl_context())
+            self.send, close = functools.partial(client.send, stream=True), client.close
         self._sockets: list[socket.socket] = []
-        weakref.finalize(self, self.client.close)
+        weakref.finalize(self, close)
 
     def trace(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
@@ -157,21 +164,21 @@ class Transport:
     ) -> httpx.Response:
         if path not in self._urls:
             self._urls[path] = self.url.copy_with(path=self.url.path.rstrip("/") + path)
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "User-Agent": "forge-magics"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
-        request = connection.client.build_request(
+        limits = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
+        request = httpx.Request(
             "GET" if body is None else "POST",
             self._urls[path],
             content=_encode(body) if isinstance(body, dict) else body,
             headers=headers,
-            timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-            extensions={"trace": connection.trace},
+            extensions={"trace": connection.trace, "timeout": limits.as_dict()},
         )
         give_up = time.monotonic() + min(timeout, BUSY_WAIT_SECONDS)
         pause = 0.25
         while True:
-            response = _send(connection.client, request, watch)
+            response = _send(connection, request, watch)
             if response.is_success:
                 return response
             error = self.rejected(response.status_code, _error_body(response))
@@ -197,15 +204,15 @@ def _encode(body: dict[str, Any]) -> bytes:
         raise InputError(f"The request holds something that is not JSON: {error}.") from None
 
 
-def _send(client: httpx.Client, request: httpx.Request, watch: Watch) -> httpx.Response:
+def _send(connection: _Connection, request: httpx.Request, watch: Watch) -> httpx.Response:
     try:
-        return client.send(request, stream=True)
+        return connection.send(request)
     except (httpx.RemoteProtocolError, httpx.ReadError):
         # A server may close a kept connection just as we use it again.
         watch.check()
         if not isinstance(request.stream, httpx.ByteStream):
             raise
-        return client.send(request, stream=True)
+        return connection.send(request)
 
 
 def _split(chunks: Iterable[bytes]) -> Iterator[str]:

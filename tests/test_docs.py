@@ -8,8 +8,11 @@ import shutil
 import subprocess
 import sys
 
+import nbformat
 import pytest
 from conftest import ROOT, free_port
+from nbclient import NotebookClient
+from scripted import call
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -54,6 +57,20 @@ def test_the_tutorials_pass_strict_nbval_with_no_model(tmp_path, monkeypatch):
     quickstart = folder / "01_quickstart.ipynb"
     quickstart.write_text(quickstart.read_text().replace('\\": 412', '\\": 413'))
     assert "now:      stock -> 413" in nbval(quickstart).stdout
+
+
+def test_a_notebook_saved_while_recording_passes_strict_nbval(server, tmp_path):
+    server.will(call("ping"), "It said pong.")
+    sources = [
+        f"%load_ext forge_magics\n%forge_record r.jsonl\n%forge_server openai m --url {server.url}",
+        "def ping():\n    print('ping')\n    return {'pong', 'gong'}",
+        "%%chat\nGo",
+        "%forge_history\n%forge_record prune",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    nbformat.write(NotebookClient(notebook).execute(), tmp_path / "saved.ipynb")
+    done = nbval("saved.ipynb")
+    assert (done.returncode, len(server.requests)) == (0, 2), done.stdout
 
 
 def test_the_tutorials_hold_outputs_and_no_widget_state():

@@ -77,6 +77,8 @@ def test_real_native_calls_and_a_real_fallback(
         try:
             await manager.start(gguf_path=large_gguf, mode="native", ctx=1024)
             native = await manager.client().send(BOLTS, [stock])
+            staged = await manager.client(mode="auto").send(BOLTS, [stock])
+            assert list(map(str, staged)) == ["stock(item='bolts')"]
             await manager.start(gguf_path=unknown, chat_template=plain, ctx=1024)
             client = manager.client(max_tokens=30)
             return native, await client.send(BOLTS, [stock]), client.resolved_mode

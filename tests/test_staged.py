@@ -77,6 +77,11 @@ def test_guesses_are_reported(ask, server):
     assert "No tool returned 80.5" in turn.notes[1]
 
 
+def test_an_answer_that_ignores_the_result_starts_again_from_it(ask, server):
+    server.will(heading(owner=0.9), '(boat="Tern")', "You could look it up.", ", of course.")
+    assert ask("Who owns Tern?").text == "The result is Ines, of course."
+
+
 def test_independent_calls_share_a_reply(ask, server):
     server.will(heading(owner=0.9), '(boat="Tern")', heading(owner=0.95), '(boat="Gull")', "Ines.")
     assert len(ask("Who owns Tern and Gull?").steps[0].calls) == 2

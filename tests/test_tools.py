@@ -231,6 +231,7 @@ RISKY = [
     "import os\n_ways = {'a': lambda x: os.remove(x)}\ndef f(x): _ways.get('a')(x)",
     "import os\nclass A:\n    def zap(s, x): os.remove(x)\ndef f(x): [A()][0].zap(x)",
     "def f(x): _frame.to_json(x)",
+    "import httpx\n_web = httpx.Client()\ndef f(x): _web.request('post', x)",
     "def f(x): _frame.to_csv(path_or_buf='a')",
     "from pathlib import Path\ndef f(x): Path(x).replace('b')",
     "from urllib.request import urlopen\ndef f(x): urlopen(x, b'body')",

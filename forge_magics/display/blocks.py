@@ -18,6 +18,8 @@ RULE = "1px solid rgba(128,128,128,0.35)"
 TINT = "rgba(128,128,128,0.09)"
 MONO = "font-family:ui-monospace,Menlo,Consolas,monospace;font-size:0.93em"
 WRAP = "white-space:pre-wrap;overflow-wrap:anywhere"
+_TABLE = "margin:0.3em 0;border-collapse:collapse;table-layout:auto;overflow-wrap:normal"
+_CELL = f"padding:0.2em 0.7em;text-align:left;vertical-align:top;border-bottom:{RULE}"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _MAX_MARKDOWN = 200_000
 
@@ -110,15 +112,13 @@ def card(inner: Block, colour: str) -> Block:
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[str | Block]]) -> Block:
-    cell = f"padding:0.15em 0.7em;text-align:left;vertical-align:top;border-bottom:{RULE}"
-    head = [Markup("").join(styled(cell, name, "th") for name in columns)] if columns else []
+    head = [Markup("").join(styled(_CELL, name, "th") for name in columns)] if columns else []
     body = [
-        Markup("").join(styled(cell, c.html if isinstance(c, Block) else c, "td") for c in row)
+        Markup("").join(styled(_CELL, c.html if isinstance(c, Block) else c, "td") for c in row)
         for row in rows
     ]
     lines = Markup("").join(styled("background:transparent", row, "tr") for row in head + body)
-    style = "margin:0.2em 0;border-collapse:collapse;table-layout:auto;overflow-wrap:normal"
-    html = styled("overflow-x:auto", styled(f"{style};font-size:0.95em", lines, "table"))
+    html = styled("overflow-x:auto", styled(_TABLE, lines, "table"))
     texts = [[c.text if isinstance(c, Block) else c for c in r] for r in [columns, *rows] if r]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     padded = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in texts)
@@ -154,11 +154,19 @@ def _renderer() -> Any:
     def image_as_text(self: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
         return str(escape(f"![{tokens[at].content}]({tokens[at].attrs['src']})"))
 
+    def code_on_a_tint(self: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
+        style = f"margin:0.5em 0;padding:0.4em 0.7em;border-radius:4px;background:{TINT}"
+        return str(styled(style, code(tokens[at].content.rstrip("\n")).html))
+
     def tag(html: str) -> Any:
         return lambda *_: html
 
     renderer = MarkdownIt("js-default", {"breaks": True})
     renderer.add_render_rule("image", image_as_text)
-    # JupyterLab would centre a table and right-align its cells.
-    renderer.add_render_rule("table_open", tag('<table style="margin:0.4em 0">'))
+    # Left alone, a table is centred in an output and has no padding in a widget.
+    renderer.add_render_rule("table_open", tag(f'<table style="{_TABLE}">'))
+    for cell in ("th", "td"):
+        renderer.add_render_rule(f"{cell}_open", tag(f'<{cell} style="{_CELL}">'))
+    for kind in ("fence", "code_block"):
+        renderer.add_render_rule(kind, code_on_a_tint)
     return renderer

@@ -28,7 +28,7 @@ class _Printed(io.StringIO):
     is_over = False
 
     @property
-    def buffer(self) -> Any:  # type: ignore[override]
+    def buffer(self) -> Any:
         def write(data: bytes) -> int:
             self.write(data.decode(errors="replace"))
             return len(data)

@@ -16,6 +16,8 @@ from typing import Any
 # Stand-ins for methods whose meaning depends on how many arguments they get.
 PATH_REPLACE = "replace(path)"
 URLOPEN_WITH_BODY = "urlopen(url, body)"
+_BY_ARGUMENTS: dict[Any, str] = {("replace", 1): PATH_REPLACE, ("urlopen", 2): URLOPEN_WITH_BODY}
+_UNKNOWN = "(value)"
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
 
 
@@ -25,48 +27,64 @@ def references(code: types.CodeType) -> tuple[list[list[str]], list[Any]]:
     chains: list[list[str]] = []
     constants: list[Any] = []
     imported: dict[str, list[str]] = {}
-    module: list[str] = []
-    importing: list[str] = []
-    extending = False
     for inner in _with_nested(code):
-        constants += [part for each in inner.co_consts if isinstance(each, tuple) for part in each]
         steps = list(dis.get_instructions(inner))
-        for at, step in enumerate(steps):
-            name = (
-                step.argval[-1] if isinstance(step.argval, tuple) and step.argval else step.argval
-            )
-            # The "a" of text.count("a") is no file mode.
-            is_for_method = extending and len(chains[-1]) > 1 and chains[-1][-1] != "open"
-            if step.opname == "LOAD_CONST" and not (
-                is_for_method and _kind(steps[at - 1]) == "LOAD_METHOD"
-            ):
-                constants.append(name)
-            if "CONST" not in step.opname and str(name).startswith(("to_", "replace", "urlopen")):
-                given = _positional_count(steps[at + 1 : at + 20], inner)
-                if name.startswith("to_") and given == 0:
-                    name = "(to text)"
-                elif (name, given) in (("replace", 1), ("urlopen", 2)):
-                    chains.insert(0, ["(value)", PATH_REPLACE if given == 1 else URLOPEN_WITH_BODY])
-            if step.opname == "IMPORT_NAME":
-                importing = module = name.split(".")
-            elif step.opname == "IMPORT_FROM":
-                importing = [*module, name]
-                chains.append(importing)
-            elif step.opname.startswith("STORE_") and importing:
-                stored = step.argval[0] if isinstance(step.argval, tuple) else name
-                imported[stored] = importing[:1] if stored == importing[0] else importing
-                importing = []
-            if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-                if not extending:
-                    chains.append(["(value)"])
-                chains[-1].append(name)
-                extending = True
-            elif step.opname != "EXTENDED_ARG":
-                extending = any(load in step.opname for load in _LOADS)
-                if extending:
-                    local = "FAST" in step.opname
-                    chains.append(list(imported.get(name, ["(value)" if local else name])))
+        imported |= _imports(steps)
+        chains += _chains(steps, inner, imported)
+        constants += _constants(steps, inner)
     return chains, constants
+
+
+def _imports(steps: list[dis.Instruction]) -> dict[str, list[str]]:
+    imported: dict[str, list[str]] = {}
+    module: list[str] = []
+    pending: list[str] = []
+    for step in steps:
+        if step.opname == "IMPORT_NAME":
+            pending = module = step.argval.split(".")
+        elif step.opname == "IMPORT_FROM":
+            pending = [*module, step.argval]
+        elif step.opname.startswith("STORE_") and pending:
+            name = step.argval[0] if isinstance(step.argval, tuple) else step.argval
+            # `import os.path` binds os.
+            imported[name] = pending[:1] if name == pending[0] and pending is module else pending
+            pending = []
+    return imported
+
+
+def _chains(
+    steps: list[dis.Instruction], code: types.CodeType, imported: dict[str, list[str]]
+) -> list[list[str]]:
+    chains: list[list[str]] = []
+    chain: list[str] | None = None
+    for at, step in enumerate(steps):
+        is_attribute = step.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        if not is_attribute and not any(load in step.opname for load in _LOADS):
+            chain = chain if step.opname == "EXTENDED_ARG" else None
+            continue
+        name = step.argval[-1] if isinstance(step.argval, tuple) else step.argval
+        given = _positional_count(steps[at + 1 : at + 20], code)
+        if stand_in := _BY_ARGUMENTS.get((name, given)):
+            chains.append([_UNKNOWN, stand_in])
+        if not is_attribute:
+            chain = list(imported.get(name, [_UNKNOWN if "FAST" in step.opname else name]))
+            chains.append(chain)
+        # With no path, to_csv and its like only return text.
+        elif not (name.startswith("to_") and given == 0):
+            if chain is None:
+                chains.append(chain := [_UNKNOWN])
+            chain.append(name)
+    return chains
+
+
+def _constants(steps: list[dis.Instruction], code: types.CodeType) -> list[Any]:
+    constants = [part for each in code.co_consts if isinstance(each, tuple) for part in each]
+    for before, step in zip([steps[0], *steps], steps, strict=False):
+        # The "a" of text.count("a") is no file mode.
+        is_for_method = _kind(before) == "LOAD_METHOD" and before.argval not in ("open", "request")
+        if step.opname == "LOAD_CONST" and not is_for_method:
+            constants.append(step.argval)
+    return constants
 
 
 def _kind(step: dis.Instruction) -> str:

@@ -1,5 +1,6 @@
 """How model families mark calls and reasoning. To support another family, add a row."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -123,4 +124,9 @@ ALL_TAGS = (*NON_CALL_TAGS, *FORMAT_BY_OPENER, *CALL_CLOSERS)
 
 def any_of(literals: Iterable[str]) -> str:
     """A pattern that matches the longest of the literals."""
+    return _alternation(tuple(literals))
+
+
+@functools.lru_cache(maxsize=64)
+def _alternation(literals: tuple[str, ...]) -> str:
     return "|".join(map(re.escape, sorted(literals, key=len, reverse=True))) or "(?!)"

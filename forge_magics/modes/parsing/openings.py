@@ -1,5 +1,6 @@
 """Where a call without markers may begin. Shared, so the stream hides what the parser reads."""
 
+import functools
 import re
 from collections.abc import Collection
 
@@ -97,3 +98,8 @@ class Openings:
                 return True
             return self._json.begin(ahead.translate(_SPACES_AND_QUOTES))
         return python_allowed and self._python.begin(ahead)
+
+
+@functools.lru_cache(maxsize=8)
+def openings_for(tool_names: tuple[str, ...]) -> Openings:
+    return Openings(tool_names)

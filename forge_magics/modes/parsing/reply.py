@@ -12,7 +12,7 @@ from .formats import (
     REASONING_BY_OPENER,
     any_of,
 )
-from .openings import FENCE, INLINE_CODE, SENTENCE_GOES_ON, Openings, Place
+from .openings import FENCE, INLINE_CODE, SENTENCE_GOES_ON, Place, openings_for
 from .reader import CallReader
 from .shapes import Call, Tools
 from .unmarked import read_unmarked
@@ -49,7 +49,7 @@ class _ReplyParser:
     def __init__(self, text: str, tools: Tools) -> None:
         self.text = text
         self.reader = CallReader(text, tools)
-        self.openings = Openings(tools)
+        self.openings = openings_for(tuple(tools))
         self.markers = list(FORMAT_BY_OPENER) if tools else []
         self.landmarks = re.compile(
             rf"(?P<tag>{any_of(ALL_TAGS if tools else NON_CALL_TAGS)})|`+"

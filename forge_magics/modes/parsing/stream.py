@@ -13,7 +13,7 @@ from .formats import (
     REASONING_BY_OPENER,
     any_of,
 )
-from .openings import FENCE, INLINE_CODE, LOOKAHEAD, SENTENCE_GOES_ON, Openings, Place, Prefixes
+from .openings import FENCE, INLINE_CODE, LOOKAHEAD, SENTENCE_GOES_ON, Place, Prefixes, openings_for
 
 Piece = tuple[Literal["text", "reasoning"], str]
 
@@ -30,7 +30,7 @@ class StreamSplitter:
 
     def __init__(self, tool_names: Collection[str]) -> None:
         tags = ALL_TAGS if tool_names else NON_CALL_TAGS
-        self._openings = Openings(tool_names)
+        self._openings = openings_for(tuple(tool_names))
         self._tag = re.compile(any_of(tags))
         self._unfinished_tags = Prefixes(tags).partial
         first_characters = {text[0] for text in (*tags, *self._openings.names, "`", "[", "{")}

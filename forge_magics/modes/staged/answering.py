@@ -7,17 +7,19 @@ from dataclasses import replace
 
 from ...clients.wire import Request
 from ...messages import Message, Step
+from ...tools.results import FIGURE_DRAWN
 from ...tools.runner import SAVED_AS
 from ...tools.spec import ToolSpec
 from ..asking import Ask, Line
 from ..typed import typed_step
 from . import evidence
-from .episodes import Episode, written
+from .episodes import Episode, Fact, written
 from .log import menu_of
 
 _SYSTEM = "You are a helpful assistant."
 _FROM_FACTS = "Answer in a sentence, using the facts:"
 _PLAN = "In one or two short sentences, say how you will handle this message. Don't answer it yet."
+_QUOTED = 60
 _PLAN_TOKENS = 80
 
 
@@ -43,9 +45,41 @@ def answer(ask: Ask, system: str, episodes: list[Episode], line: Line) -> Step:
     if ask.schema:
         return typed_step(ask, messages, line)
     step = line.read(line.send("answer", Request(messages, ask.settings), []), [])
-    if episodes[-1].facts:
+    facts = episodes[-1].facts
+    if facts and line.capabilities.continues and _leaves_out(step.text, facts[-1], episodes[-1]):
+        line.watch.note("The first answer left out the result, so the model was asked again.")
+        step = _starting_from(facts[-1].result, messages, ask, line)
+    if facts:
         _flag_unsupported(step.text, "\n".join(m["content"] for m in messages), line)
     return step
+
+
+def _leaves_out(text: str, fact: Fact, episode: Episode) -> bool:
+    """Whether the answer has none of what the result adds to the question."""
+    if fact.failed or fact.result in ("None", "True", "False") or FIGURE_DRAWN in fact.result:
+        return False
+    result = fact.result.partition(SAVED_AS)[0]
+    # A table's shape and column names are no part of what it says.
+    result = (
+        result.split("\n", 2)[-1] if result.startswith(("DataFrame of", "Series of")) else result
+    )
+    figures = evidence.numbers(result) - evidence.numbers(episode.question)
+    words = evidence.topic(result) - evidence.topic(episode.question)
+    if _with_roundings(figures) & evidence.numbers(text):
+        return False
+    return bool(figures or words) and not words & evidence.stems(text)
+
+
+def _starting_from(result: str, messages: list[Message], ask: Ask, line: Line) -> Step:
+    is_brief = len(result) < _QUOTED and "\n" not in result
+    begun = f"The result is {result}" if is_brief else "The results show that"
+    request = Request([*messages, {"role": "assistant", "content": begun}], ask.settings)
+    reply = line.send("answer", request, [], show_as="call")
+    return line.read(replace(reply, text=begun + reply.text), [])
+
+
+def _with_roundings(figures: set[float]) -> set[float]:
+    return figures | {round(figure, digits) for figure in figures for digits in range(4)}
 
 
 def _question(episode: Episode, tools: list[ToolSpec]) -> str:
@@ -56,27 +90,24 @@ def _question(episode: Episode, tools: list[ToolSpec]) -> str:
     for fact in episode.standing_facts:
         name, _, arguments = written(fact.call).partition("(")
         given = "" if arguments == ")" else f" ({arguments}"
-        facts.append(
-            f"- {meanings.get(name) or name}{given}: {_without_handle(fact.result, passed_on)}"
-        )
+        facts.append(f"- {meanings.get(name) or name}{given}: {_without_handle(fact, passed_on)}")
     if not facts:
         return episode.question
     return "\n".join(["Facts:", *facts, "", f"{_FROM_FACTS} {episode.question}"])
 
 
-def _without_handle(result: str, passed_on: set[str]) -> str:
+def _without_handle(fact: Fact, passed_on: set[str]) -> str:
     """A table that only fed a later call is named, since its rows would distract."""
-    before, _, after = result.rpartition(f"\n{SAVED_AS}")
-    handle = after.partition(",")[0]
-    return result if not before else handle if handle in passed_on else before
+    if not fact.handle:
+        return fact.result
+    return fact.handle if fact.handle in passed_on else fact.result.rpartition(SAVED_AS)[0].strip()
 
 
 def _flag_unsupported(text: str, sources: str, line: Line) -> None:
-    known = evidence.numbers(sources)
-    rounded = {round(number, digits) for number in known for digits in range(4)}
+    known = _with_roundings(evidence.numbers(sources))
     # Small whole numbers count things and number lists; 24-hour times come back as 12-hour ones.
     stated = evidence.numbers(re.sub(r"(?<=\d),(?=\d{3})", "", text))
-    strays = sorted(n for n in stated - known - rounded if n > 12 or not n.is_integer())
+    strays = sorted(n for n in stated - known if n > 12 or not n.is_integer())
     if strays:
         listed = ", ".join(f"{number:.15g}" for number in strays[:5])
         line.watch.note(f"No tool returned {listed}. Check that part of the answer.")

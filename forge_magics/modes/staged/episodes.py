@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...messages import ERROR_PREFIX, Message, ToolCall
+from ...tools.runner import SAVED_AS
 from ..transcript import as_json
 
 
@@ -16,6 +17,11 @@ class Fact:
     @property
     def failed(self) -> bool:
         return self.result.startswith(ERROR_PREFIX)
+
+    @property
+    def handle(self) -> str:
+        before, _, after = self.result.rpartition(f"\n{SAVED_AS}")
+        return after.partition(",")[0] if before else ""
 
 
 @dataclass

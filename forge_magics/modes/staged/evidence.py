@@ -56,11 +56,15 @@ def figures_in(text: str) -> list[str]:
 
 
 def phrases_in(question: str, tool: ToolSpec) -> list[str]:
-    """Runs of up to three words that could be a value, since they don't just name the task."""
+    """Runs of up to three words that look like a name or a code, and don't name the task."""
     taken = topic_of(tool) | stems(" ".join(tool.parameters["properties"]))
-    words = re.findall(r"\w[\w-]*", question)[:_MAX_FIGURES]
+    words = re.findall(r"\w[\w-]*", question)[1:_MAX_FIGURES]
     runs = (words[at : at + size] for size in (1, 2, 3) for at in range(len(words) - size + 1))
-    return [" ".join(run) for run in runs if all(topic(word) - taken for word in run)]
+    return [
+        " ".join(run)
+        for run in runs
+        if all(topic(word) - taken and not word.islower() for word in run)
+    ]
 
 
 def is_short_follow_up(question: str) -> bool:
@@ -98,11 +102,11 @@ def has_source(name: str, value: Any, question: str, known: str) -> bool:
     for leaf in leaves(value):
         if isinstance(leaf, str):
             # A value that only restates its parameter, like "my location", is a placeholder.
-            said = (topic(leaf) or stems(leaf)) - stems(name)
-            is_quoted = (
-                len(leaf) > 1 and not stems(leaf) & stems(name) and leaf.lower() in known.lower()
-            )
-            if not said & stems(known) and not is_quoted:
+            # So is a small word, like "me".
+            said = topic(leaf) - stems(name)
+            is_quoted = any(f"{mark}{leaf}{mark}" in known for mark in "\"'`")
+            is_symbol = bool(leaf.strip()) and not stems(leaf) and leaf in known
+            if not (said & stems(known) or is_quoted or is_symbol):
                 return False
         elif type(leaf) in (int, float):
             # 5% may rightly become 0.05, and "two dozen" 24.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 import re
@@ -81,7 +82,9 @@ class Proposer:
         if len(tools) == 1 and not lead.tools[0].parameters["properties"]:
             return Proposal(ToolCall(lead.tools[0].name), lead.probability)
         begun = f" {lead.tools[0].name}" if len(tools) == 1 else lead.token
-        grammar = call_grammar(lead.tools, len(begun) - 1, figures, phrases)
+        grammar = call_grammar(
+            [_fed(tool, facts) for tool in lead.tools], len(begun) - 1, figures, phrases
+        )
         reply = self._continue("call", facts, begun, self._ask.settings.max_tokens, grammar)
         if reply.cut_off:
             raise cut_off()
@@ -123,6 +126,19 @@ class Proposer:
             stop=(" ->", "\n") if grammar else (),
         )
         return self._line.send(purpose, request, [], show_as="call")
+
+
+def _fed(tool: ToolSpec, facts: list[Fact]) -> ToolSpec:
+    """After one tool has made a table, another that takes a single table takes that one."""
+    if not facts or facts[-1].call.name == tool.name or len(tool._objects) != 1:
+        return tool
+    (name,), properties = tool._objects, tool.parameters["properties"]
+    if facts[-1].handle not in properties.get(name, {}).get("enum", ()):
+        return tool
+    fed = copy.copy(tool)
+    only = {name: {"enum": [facts[-1].handle]}}
+    fed.parameters = {**tool.parameters, "properties": properties | only}
+    return fed
 
 
 def _least_sure(tokens: list[Token]) -> dict[str, float]:
