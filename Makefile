@@ -21,7 +21,8 @@ lab: $(VENV)/.with-lab
 	$(BIN)/jupyter lab notebooks
 
 record: $(VENV)/.with-test
-	$(BIN)/python scripts/record.py $(NOTEBOOKS)
+	$(BIN)/python scripts/record.py
+	FORGE_RECORD_DOCS=1 $(BIN)/python -m pytest tests/test_docs.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
