@@ -16,8 +16,7 @@ from forge_magics.tools.toolbox import Toolbox
 class Ours:
     """With `general`, the prompt mode that an unknown model gets."""
 
-    def __init__(self, server: Endpoint, general: bool = False) -> None:
-        mode = "prompt" if general else "auto"
+    def __init__(self, server: Endpoint, mode: str = "auto", general: bool = False) -> None:
         self.client = OpenAIClient(
             None, server.url, server.key, mode=mode, max_tokens=MAX_TOKENS, timeout=TIMEOUT
         )

@@ -24,7 +24,8 @@ from forge_magics.servers.plan import Plan
 
 CONTENDERS = {
     "forge-magics": ours.Ours,
-    "forge-magics-general": lambda server: ours.Ours(server, general=True),
+    "forge-magics-general": lambda server: ours.Ours(server, "prompt", general=True),
+    "forge-magics-native": lambda server: ours.Ours(server, "native"),
     "model-card": rivals.ModelCard,
     "forge-guardrails": rivals.Guardrails,
     "pydantic-ai": rivals.PydanticAI,

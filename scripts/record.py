@@ -1,4 +1,7 @@
-"""Make the tutorials' recordings and saved outputs again from the real model."""
+"""Make the tutorials' recordings and saved outputs again from the real model.
+
+With FORGE_RECORD_POLICY=replay, only the outputs are made again.
+"""
 
 import os
 import sys
@@ -13,7 +16,7 @@ NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 def record(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
-    client.execute(cwd=path.parent, env={**os.environ, "FORGE_RECORD_POLICY": "record"})
+    client.execute(cwd=path.parent, env={"FORGE_RECORD_POLICY": "record", **os.environ})
     for cell in notebook.cells:
         if cell.cell_type == "code":
             # Where a live widget was, an empty output is left.

@@ -121,6 +121,7 @@ def test_any_text_survives_escaping(nb, server):
         ("%%chat --tools nope\nHi", "has not defined"),
         ("%%chat --option x\nHi", "KEY=VALUE"),
         ("%%chat --server b\nHi", "no server named b"),
+        ("%forge_server llama-server m.gguf -- --port 1", "before the --"),
         ("%forge_server vllm", "no backend"),
         ("%forge_server embedded --url x", "no meaning"),
     ],

@@ -49,4 +49,10 @@ def test_conversation_1(nb, server):
     assert all(part in nb.run("%forge_history").html for part in ("Loved it.", "Raw reply"))
     server.will("ok")
     nb.run("%%chat\nThanks")
-    assert server.sent().startswith("Be brief.\nShow the best rows")
+    assert server.sent().startswith("Be brief.")
+    assert [m["role"] for m in server.requests[0]["messages"][1:-1]] == [
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+    ]

@@ -322,8 +322,9 @@ def test_a_key_is_sent_and_never_shown(bare, server, monkeypatch, tmp_path):
 def test_forge_server_replaces_the_default(bare, server, monkeypatch):
     monkeypatch.setenv("FORGE_SERVER", f"openai --url {server.url}")
     server.will("ok")
-    bare.run("%%chat\nHi")
+    assert "default starts" in bare.run("%%chat\nHi").text
     assert server.requests[0]["model"] == "m"
+    assert "--ctx changes nothing" in bare.run("%forge_server --ctx 4096 --slots 2").text
     assert server.url in bare.run("%forge_server").text
 
 

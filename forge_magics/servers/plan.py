@@ -18,14 +18,13 @@ if TYPE_CHECKING:
 BACKENDS = ("embedded", "ollama", "llama-server", "llamafile", "openai", "transformers")
 CONTEXT = 8192
 _TEMPLATES = Path(__file__).with_name("templates")
-_LAUNCH_ONLY = ("port", "slots", "chat_template", "program", "flags")
 _UNUSED = {
     "embedded": ("url", "api_key_env", "program", "tokenizer"),
     "ollama": ("flags", "tokenizer"),
     "llama-server": ("tokenizer",),
     "llamafile": ("tokenizer",),
-    "openai": ("slots", "ctx", "chat_template", "program", "flags", "tokenizer"),
-    "transformers": ("url", "port", "slots", "api_key_env", "program", "flags"),
+    "openai": ("chat_template", "program", "flags", "tokenizer"),
+    "transformers": ("url", "port", "api_key_env", "program", "flags"),
 }
 
 
@@ -52,11 +51,13 @@ class Plan:
         for name in ("ctx", "slots", "port"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise InputError(f"--{name} must be 1 or more.")
+        if any(flag.partition("=")[0] == "--port" for flag in self.flags):
+            raise InputError("Put --port before the --, so that we know where the server listens.")
         self._refuse(_UNUSED[self.backend], f"the {self.backend} backend")
         if self.url:
             self._refuse(("port", "program", "flags"), "a server attached with --url")
             if self.backend != "ollama":
-                self._refuse((*_LAUNCH_ONLY, "ctx"), "a server attached with --url")
+                self._refuse(("chat_template",), "a server attached with --url")
 
     def _refuse(self, names: tuple[str, ...], subject: str) -> None:
         for name in names:

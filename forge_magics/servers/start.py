@@ -30,6 +30,8 @@ def start(plan: Plan, watch: Watch) -> Running:
         return start_embedded(plan, watch)
     if plan.backend != "openai" and not plan.url:
         return start_program(plan, watch)
+    if plan.ctx:
+        watch.note("This server was running already, so --ctx changes nothing.")
     url = plan.url or f"127.0.0.1:{plan.port or OPENAI_PORT}"
     model = plan.model or (None if plan.backend == "openai" else "model")
     wire = OpenAIWire(url, model, plan.key() or openai_key(url))
