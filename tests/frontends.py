@@ -1,5 +1,6 @@
 """Two ways to run cells: a real kernel, and an IPython shell in this process, which is quicker."""
 
+import atexit
 import os
 import sys
 import textwrap
@@ -67,6 +68,8 @@ class Shell(Frontend):
 
     def close(self):
         self.attempt("%forge_record off\n%forge_server stop")
+        # Each shell's exit hook collects garbage, which adds minutes over a whole run.
+        atexit.unregister(self.shell.atexit_operations)
         InteractiveShell.clear_instance()
         sys.modules["__main__"] = self._main
 
