@@ -118,6 +118,9 @@ class Transport:
             status, detail if len(detail) < 500 else f"{detail[:200]} … {detail[-280:]}"
         )
 
+    def cut_short(self) -> ServerDownError:
+        return ServerDownError(f"{self.address} stopped before its reply was whole.")
+
     def json(self, path: str, watch: Watch, body: Any = None, timeout: float = 30) -> Any:
         text = "\n".join(self.lines(path, watch, body, timeout))
         return self.decode(text) if text else None
@@ -155,7 +158,7 @@ class Transport:
                 raise ServerDownError(
                     f"Can't reach {self.address} ({error}). Start the server, or check the URL."
                 ) from None
-            raise ServerDownError(f"{self.address} stopped before its reply was whole.") from None
+            raise self.cut_short() from None
         finally:
             self._idle.append(connection)
 

@@ -126,7 +126,7 @@ class OllamaWire(Wire):
                 reply.loading_seconds = event.get("load_duration", 0) / 1e9
                 reply.usage = Usage(event.get("prompt_eval_count", 0), event.get("eval_count", 0))
         if not finished:
-            raise ServerDownError(f"{self.transport.address} stopped before its reply was whole.")
+            raise self.transport.cut_short()
         reply.text, reply.reasoning = "".join(text), "".join(reasoning)
         return reply
 

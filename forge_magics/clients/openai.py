@@ -184,7 +184,7 @@ class OpenAIWire(Wire):
                         raise self.transport.rejected(200, f"it ended the reply with {reason!r}")
                     finished, reply.cut_off = True, reason == "length"
         if not finished:
-            raise ServerDownError(f"{self.transport.address} stopped before its reply was whole.")
+            raise self.transport.cut_short()
         reply.text, reply.reasoning = "".join(text), "".join(reasoning)
         if request.messages[-1]["role"] == "assistant":
             # Some builds of llama.cpp repeat the start that they were given.

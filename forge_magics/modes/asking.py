@@ -69,11 +69,11 @@ class Line:
 
     def read(self, reply: Reply, tools: list[ToolSpec], native: bool = False) -> Step:
         """The step in a reply, wherever the model put its calls."""
-        parsed = parse_reply(reply.text, {tool.name: tool.parameters for tool in tools})
+        schemas = {tool.name: tool.parameters for tool in tools}
+        parsed = parse_reply(reply.text, schemas)
         reasoning = "\n\n".join(filter(None, [reply.reasoning.strip(), parsed.reasoning]))
         if tools and reply.reasoning and not (reply.text.strip() or reply.calls):
             # The server took everything after an unclosed tag for reasoning.
-            schemas = {tool.name: tool.parameters for tool in tools}
             parsed = parse_reply(f"<think>{reply.reasoning}", schemas)
             reasoning = parsed.reasoning
         step = Step(parsed.text, reasoning)
