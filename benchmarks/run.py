@@ -31,8 +31,8 @@ CONTENDERS = {
     "pydantic-ai": rivals.PydanticAI,
 }
 CASES_OF_EACH_KIND = 25
-# One each of single, several, chain, follow-up and no tool.
-TIMED_TASKS = (0, 6, 9, 13, 16)
+# Every second one of the tasks over five tools.
+TIMED_TASKS = range(1, 20, 2)
 
 
 class Results:
