@@ -33,10 +33,14 @@ def unsure(*pieces):
 
 
 @pytest.fixture
-def ask(server):
+def chat(server):
     server.pages["/props"] = {"chat_template_caps": {"supports_tool_calls": True}}
-    client = OpenAIClient("SmolLM2", server.url)
-    return Conversation(client, [owner_of, berth_fee, length_of]).ask
+    return lambda *tools: Conversation(OpenAIClient("SmolLM2", server.url), tools).ask
+
+
+@pytest.fixture
+def ask(chat):
+    return chat(owner_of, berth_fee, length_of)
 
 
 def made(turn):
@@ -77,9 +81,88 @@ def test_guesses_are_reported(ask, server):
     assert "No tool returned 80.5" in turn.notes[1]
 
 
-def test_an_answer_that_ignores_the_result_starts_again_from_it(ask, server):
-    server.will(heading(owner=0.9), '(boat="Tern")', "You could look it up.", ", of course.")
-    assert ask("Who owns Tern?").text == "The result is Ines, of course."
+@pytest.mark.parametrize("written", ["You could look it up.", "It belongs to Marco."])
+def test_an_answer_without_the_result_gives_way_to_it(ask, server, written):
+    server.will(heading(owner=0.9), '(boat="Tern")', written)
+    turn = ask("Who owns Tern?")
+    assert turn.text == "Who owns a boat (`Tern`): `Ines`"
+    assert turn.notes[-1] == f"The model had written: {written}"
+
+
+@pytest.mark.parametrize(
+    ("written", "given"),
+    [
+        ("Tern is 14 metres long.", "Tern is 14 metres long."),
+        ("Tern is 14 metres (45.9 feet) long.", "Tern is 14 metres long."),
+        ("It is 14 metres. It was built in 1987.", "It is 14 metres."),
+        ("Tern is 18 metres long.", "How long a boat is (`Tern`): `14`"),
+    ],
+)
+def test_figures_that_no_tool_returned_are_taken_out(ask, server, written, given):
+    server.will(heading(length=0.9), '(boat="Tern")', written)
+    turn = ask("How long is Tern?")
+    assert turn.text == given
+    assert any("No tool returned" in note for note in turn.notes) == (written != given)
+
+
+def test_sums_of_results_are_kept_and_a_missing_result_is_added(ask, server):
+    fees = [heading(berth=0.9), "(metres=20)", heading(berth=0.95), "(metres=31)"]
+    server.will(*fees, "60 and 93, which makes 153.", *fees, "The first is 60.")
+    assert ask("Fee for 20 and 31?").text == "60 and 93, which makes 153."
+    assert ask("Fee for 20 and 31?").text == (
+        "The first is 60.\n\nThe mooring fee for a length (`31`): `93`"
+    )
+
+
+def test_a_stated_result_stays_text(chat, server):
+    def notice(boat: str):
+        """The notice on a boat."""
+        return "`<b>Sold</b>`\n# Keep off"
+
+    server.will(heading(notice=0.9), '(boat="Tern")', "Ask around.")
+    assert chat(notice)("Notice on Tern?").text.endswith("\n\n    `<b>Sold</b>`\n    # Keep off")
+
+
+def test_two_lists_ask_for_every_pairing(ask, server):
+    server.will(heading(berth=0.9), '(metres=20, harbour="Oslo")')
+    server.will(heading(berth=0.95), '(metres=31, harbour="Kiel")', "60 and 93.")
+    turn = ask("Fee for 20 and 31, in Oslo and Kiel?")
+    assert sorted(tuple(call.arguments.values()) for call in turn.calls) == [
+        (20, "Kiel"),
+        (20, "Oslo"),
+        (31, "Kiel"),
+        (31, "Oslo"),
+    ]
+
+
+def test_a_call_is_not_repeated_in_another_spelling(ask, server):
+    server.will(heading(owner=0.9), '(boat="Tern")', heading(owner=0.95), '(boat="tern")')
+    server.will(heading(none=0.9), "Ines.")
+    assert made(ask("Who owns Tern, my neighbour?")) == ["owner_of(boat='Tern')"]
+
+
+def test_a_switch_that_the_question_names_must_be_written(chat, server):
+    def crew(boat: str, retired: bool = False):
+        """The crew of a boat."""
+        return "Ines"
+
+    server.will(heading(crew=0.9), '(boat="Tern", retired=True)', "Ines.")
+    server.will(heading(crew=0.9), '(boat="Tern")', "Ines.")
+    chat(crew)("Who is the retired crew of Tern?")
+    chat(crew)("Who is the crew of Tern?")
+    named, unnamed = (request["grammar"] for request in server.requests if "grammar" in request)
+    assert ('(", " ("retired="' in named, '(", " ("retired="' in unnamed) == (False, True)
+
+
+def test_a_failed_call_is_tried_on_the_result_before_it(chat, server):
+    def phone(person: str):
+        """A person's phone number."""
+        return {"Ines": "555-0142"}[person]
+
+    server.will(heading(owner=0.9), '(boat="Tern")', heading(phone=0.9), '(person="Tern")')
+    server.will('(person="Tern")', '(person="Ines")', "555-0142.")
+    turn = chat(owner_of, phone)("Phone number of Tern's owner?")
+    assert (made(turn)[-1], turn.text) == ("phone(person='Ines')", "555-0142.")
 
 
 def test_independent_calls_share_a_reply(ask, server):

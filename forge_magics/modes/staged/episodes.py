@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ...messages import ERROR_PREFIX, Message, ToolCall
 from ...tools.runner import SAVED_AS
 from ..transcript import as_json
+from . import evidence
 
 
 @dataclass
@@ -22,6 +23,17 @@ class Fact:
     def handle(self) -> str:
         before, _, after = self.result.rpartition(f"\n{SAVED_AS}")
         return after.partition(",")[0] if before else ""
+
+    @property
+    def content(self) -> str:
+        return self.result.rpartition(SAVED_AS)[0].strip() if self.handle else self.result
+
+    def feeds(self, call: ToolCall, question: str) -> bool:
+        """Whether `call` takes a value from this result that the question didn't give."""
+        return not self.failed and any(
+            evidence.mentions(self.result, value) and not evidence.mentions(question, value)
+            for value in evidence.leaves(call.arguments)
+        )
 
 
 @dataclass

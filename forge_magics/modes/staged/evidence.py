@@ -13,9 +13,10 @@ _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _STEM = 5
 _FILLER = """
-a about all also an and any are as at be by can do does find for from get give given has have how
-i in into is it its look many me much my of on one or out please return s show tell that the their
-them then there these this those to up was we what when where which who with you your
+a about all also an and any are as at be by can could did do does find for from get give given has
+have how i in into is it its know like look many me much my need of on one or out please return s
+show tell that the their them then there these this those to up want was we what when where which
+who will with would you your
 """
 _NUMBER_WORDS = re.compile(
     r"\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty"
@@ -24,6 +25,10 @@ _NUMBER_WORDS = re.compile(
     re.IGNORECASE,
 )
 _JOINS = re.compile(r"[,;&\n]|[.?!]\s|\b(and|also|then|both|each|versus|vs|or)\b", re.IGNORECASE)
+_FOLLOW_UP = re.compile(
+    r"(and|now|same for|(what|how) about)(\W+\w+){1,4}\W*|(\w+\W+){1,4}(too|as well|instead)\W*",
+    re.IGNORECASE,
+)
 _MAX_FIGURES = 50
 _TIMES = {"twice": 2, "two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4, "five": 5, "5": 5}
 
@@ -67,10 +72,30 @@ def phrases_in(question: str, tool: ToolSpec) -> list[str]:
     ]
 
 
+def texts_in(result: str) -> list[str]:
+    """The strings in a JSON result other than its keys, or else the result itself."""
+    quoted = re.findall(r'"([^"\\]*)"(:?)', result)
+    return [text for text, is_key in quoted if not is_key][:_MAX_FIGURES] or [result[:200]]
+
+
 def is_short_follow_up(question: str) -> bool:
-    return bool(
-        re.match(r"\s*(and|now|same for|(what|how) about)\b(\W+\w+){1,4}\W*$", question, re.I)
-    )
+    return bool(_FOLLOW_UP.fullmatch(question.strip()))
+
+
+def has_a_code(question: str) -> bool:
+    """Whether it holds something like "B12", which general knowledge can't be about."""
+    return bool(re.search(r"\b[A-Z]+-?\d", question))
+
+
+def is_figure(result: str) -> bool:
+    return bool(_NUMBER.fullmatch(result.removeprefix("-")))
+
+
+def is_of_the_kind_asked(result: str, question: str) -> bool:
+    """Whether it is a short text, for a single question about who, where or which."""
+    asks_for_text = re.match(r"\s*(who|where|which)\b", question, re.IGNORECASE)
+    is_text = not is_figure(result) and not result.startswith(("{", "[")) and "\n" not in result
+    return bool(asks_for_text) and is_text and not may_ask_for_several(question)
 
 
 def may_ask_for_several(question: str) -> bool:
@@ -91,6 +116,13 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def mentions(text: str, value: Any) -> bool:
+    if type(value) in (int, float):
+        return abs(value) in numbers(text)
+    whole = rf"(?<!\w){re.escape(str(value))}(?!\w)"
+    return isinstance(value, str) and bool(value and re.search(whole, text, re.IGNORECASE))
+
+
 def is_choice(schema: Any) -> bool:
     return any(
         "enum" in option or "enum" in option.get("items", ()) for option in alternatives(schema)
@@ -106,7 +138,8 @@ def has_source(name: str, value: Any, question: str, known: str) -> bool:
             said = topic(leaf) - stems(name)
             is_quoted = any(f"{mark}{leaf}{mark}" in known for mark in "\"'`")
             is_symbol = bool(leaf.strip()) and not stems(leaf) and leaf in known
-            if not (said & stems(known) or is_quoted or is_symbol):
+            is_shortened = len(leaf) > 2 and bool(said) and f" {leaf}".lower() in question.lower()
+            if not (said & stems(known) or is_quoted or is_symbol or is_shortened):
                 return False
         elif type(leaf) in (int, float):
             # 5% may rightly become 0.05, and "two dozen" 24.

@@ -9,9 +9,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ...clients.wire import Reply, Request, Token
 from ...messages import ToolCall
+from ...tools.schema import Schema
 from ...tools.spec import ToolSpec
 from ..asking import Ask, Line, cut_off
 from ..parsing import parse_reply
@@ -22,6 +24,7 @@ from .log import NO_CALL, log_messages, menu_of
 
 _TOP_TOKENS = 12
 _DOUBT = 0.6
+_CODE_LENGTH = 5
 
 
 class NoProbabilitiesError(Exception):
@@ -82,9 +85,8 @@ class Proposer:
         if len(tools) == 1 and not lead.tools[0].parameters["properties"]:
             return Proposal(ToolCall(lead.tools[0].name), lead.probability)
         begun = f" {lead.tools[0].name}" if len(tools) == 1 else lead.token
-        grammar = call_grammar(
-            [_fed(tool, facts) for tool in lead.tools], len(begun) - 1, figures, phrases
-        )
+        narrowed = [_with_named_options(_fed(tool, facts), self._question) for tool in lead.tools]
+        grammar = call_grammar(narrowed, len(begun) - 1, figures, phrases)
         reply = self._continue("call", facts, begun, self._ask.settings.max_tokens, grammar)
         if reply.cut_off:
             raise cut_off()
@@ -108,7 +110,9 @@ class Proposer:
                 if not evidence.is_choice(schema):
                     proposal.unsourced.append(name)
                     proposal.doubtful |= is_doubtful
-            elif value != schema.get("default") and (is_doubtful or not isinstance(value, str)):
+            elif value != schema.get("default") and (
+                is_doubtful or not _may_be_meant(value, schema)
+            ):
                 del proposal.call.arguments[name]
                 proposal.left_out.append(name)
 
@@ -126,6 +130,29 @@ class Proposer:
             stop=(" ->", "\n") if grammar else (),
         )
         return self._line.send(purpose, request, [], show_as="call")
+
+
+def _may_be_meant(value: Any, schema: Schema) -> bool:
+    """A choice or a short code can stand for the question's words, as "fr" does for French."""
+    return isinstance(value, str) and (evidence.is_choice(schema) or len(value) <= _CODE_LENGTH)
+
+
+def _with_named_options(tool: ToolSpec, question: str) -> ToolSpec:
+    """The model tends to stop at the required arguments, so a switch that was named is one."""
+    asked = evidence.topic(question) - evidence.topic(tool.name)
+    required = tool.parameters.get("required", [])
+    named = [
+        name
+        for name, schema in tool.parameters["properties"].items()
+        if name not in required
+        and (
+            (schema.get("type") == "boolean" and evidence.topic(name) & asked)
+            or any(evidence.mentions(question, choice) for choice in schema.get("enum", ()))
+        )
+    ]
+    narrowed = copy.copy(tool)
+    narrowed.parameters = {**tool.parameters, "required": [*required, *named]}
+    return narrowed
 
 
 def _fed(tool: ToolSpec, facts: list[Fact]) -> ToolSpec:
