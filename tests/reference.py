@@ -40,3 +40,31 @@ CHAIN_TOOLS = "get_user_location,get_weather,search_web"
 
 def made(turn):
     return [(call.name, call.arguments) for call in turn.calls if not call.error]
+
+
+# The same three conversations under other names and in other words.
+REWORDED_SOURCE = '''
+def wave_to(person: str):
+    """Wave at a person."""
+    return f"*waves at {person}*"
+
+def multiply(a: float, b: float):
+    """The product of two numbers."""
+    return a * b
+
+def pirate_name(name: str):
+    """What a person would be called as a pirate."""
+    return f"Captain {name}beard"
+
+def current_town():
+    """The town where the user is now."""
+    return {"town": "Porto"}
+
+def air_quality(town: str):
+    """Today's air quality in a town."""
+    return {"index": 37, "rating": "good"}
+
+def search_news(topic: str):
+    """Search the news."""
+    return "nothing"
+'''

@@ -20,7 +20,7 @@ BOLTS = [{"role": "user", "content": "How many bolts are left?"}]
 def talk(large_gguf):
     shell = Shell()
     shell.run(f"%forge_server embedded {LARGE} --ctx 2048")
-    shell.run(reference.SOURCE)
+    shell.run(reference.SOURCE + reference.REWORDED_SOURCE)
     yield shell
     shell.close()
 
@@ -58,6 +58,36 @@ class TestReferenceConversations:
         assert turn.calls[1].arguments["location"] == "Tokyo"
         assert "18" in turn.text
         assert "cloudy" in turn.text
+
+    def test_several_calls_reworded(self, talk):
+        prompt = "Wave to Priya, multiply 6 by 17, then wave to Tom."
+        talk.run(f"%%chat --new --tools wave_to,multiply --into turn\n{prompt}")
+        assert reference.made(talk["turn"]) == [
+            ("wave_to", {"person": "Priya"}),
+            ("multiply", {"a": 6, "b": 17}),
+            ("wave_to", {"person": "Tom"}),
+        ]
+        assert "102" in talk["turn"].text
+
+    def test_memory_reworded(self, talk):
+        talk.run("%%chat --new --tools pirate_name --into one\nGive Hanna a pirate name.")
+        talk.run("%%chat --into two\nDo Oskar too.")
+        talk.run("%%chat --into three\nWho have we talked about so far?")
+        assert [reference.made(talk[turn]) for turn in ("one", "two", "three")] == [
+            [("pirate_name", {"name": "Hanna"})],
+            [("pirate_name", {"name": "Oskar"})],
+            [],
+        ]
+        assert "Oskarbeard" in talk["two"].text
+        assert "Hanna" in talk["three"].text
+        assert "Oskar" in talk["three"].text
+
+    def test_a_chain_reworded(self, talk):
+        options = "--new --tools current_town,air_quality,search_news --into turn"
+        talk.run(f"%%chat {options}\nHow clean is the air around me today?")
+        turn = talk["turn"]
+        assert reference.made(turn) == [("current_town", {}), ("air_quality", {"town": "Porto"})]
+        assert "good" in turn.text or "37" in turn.text
 
 
 @pytest.mark.parametrize("backend", ["ollama", "llama-server"])
