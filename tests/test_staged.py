@@ -105,6 +105,40 @@ def test_figures_that_no_tool_returned_are_taken_out(ask, server, written, given
     assert any("No tool returned" in note for note in turn.notes) == (written != given)
 
 
+@pytest.mark.parametrize(
+    ("count", "written", "is_kept"),
+    [
+        (7, "Seven people.", True),
+        (17, "It has seventeen.", True),
+        (40, "It has forty.", True),
+        (42, "It has forty-two.", True),
+        (0, "It has no crew.", True),
+        (7, "It has seventeen.", False),
+        (40, "It has forty-two.", False),
+        (2, "It has forty two.", False),
+    ],
+)
+def test_a_result_may_be_written_in_words(chat, server, count, written, is_kept):
+    def crew(boat: str):
+        """The size of a crew."""
+        return count
+
+    server.will(heading(crew=0.9), '(boat="Tern")', written)
+    stated = f"The size of a crew (`Tern`): `{count}`"
+    assert chat(crew)("Crew of Tern?").text == (written if is_kept else stated)
+
+
+def test_a_hidden_error_takes_the_answers_place(chat, server):
+    def crew(boat: str):
+        """The size of a crew."""
+        raise LookupError("unknown boat")
+
+    server.will(heading(crew=0.9), '(boat="Tern")', '(boat="Tern")', heading(none=0.9), "Plenty.")
+    turn = chat(crew)("Crew of Tern?")
+    assert turn.text == "The call (`Tern`) failed: `LookupError: unknown boat`"
+    assert "left out an error" in turn.notes[-2]
+
+
 def test_sums_of_results_are_kept_and_a_missing_result_is_added(ask, server):
     fees = [heading(berth=0.9), "(metres=20)", heading(berth=0.95), "(metres=31)"]
     server.will(*fees, "60 and 93, which makes 153.", *fees, "The first is 60.")

@@ -6,6 +6,7 @@ import itertools
 import re
 import textwrap
 
+from ...messages import ERROR_PREFIX
 from ...tools.results import FIGURE_DRAWN
 from ...tools.runner import REFUSED
 from . import evidence
@@ -21,6 +22,17 @@ _SMALL = 12
 # Among more figures than this, some pair would add up to any number by chance.
 _MAX_TERMS = 6
 _INLINE = 120
+_UNITS = """
+zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen
+"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_IN_WORDS = {
+    **dict.fromkeys(("no", "none", "nothing"), 0),
+    **{word: value for value, word in enumerate(_UNITS.split())},
+    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
+}
+_SPELLED = re.compile(rf"\b(?:({'|'.join(_TENS.split())})[- ])?({'|'.join(_IN_WORDS)})\b")
 
 
 def grounded(
@@ -41,7 +53,8 @@ def grounded(
         # An answer with none of the results has made up whatever stands in their place.
         if len(missing) == len(outcomes):
             kept = ""
-        notes.append("The answer left out a result, which is given as the tool returned it.")
+        what = "an error" if all(fact.failed for fact in missing) else "a result"
+        notes.append(f"The answer left out {what}, which is given as the tool returned it.")
     if not kept.startswith(text):
         notes.append(f"The model had written: {text}")
     parts = [kept.strip(), *(_stated(fact, meanings) for fact in missing)]
@@ -70,9 +83,15 @@ def _leaves_out(text: str, fact: Fact, episode: Episode) -> bool:
         result = result.split("\n", 2)[-1]
     figures = evidence.numbers(result) - evidence.numbers(episode.question)
     words = evidence.topic(result) - evidence.topic(episode.question)
-    if _with_roundings(figures) & evidence.numbers(text):
+    if _with_roundings(figures) & (evidence.numbers(text) | _spelled(text)):
         return False
     return bool(figures or words) and not words & evidence.stems(text)
+
+
+def _spelled(text: str) -> set[float]:
+    """The numbers below a hundred that are written in words."""
+    found = _SPELLED.findall(text.lower())
+    return {_IN_WORDS.get(tens, 0) + _IN_WORDS[rest] for tens, rest in found}
 
 
 def _stated(fact: Fact, meanings: dict[str, str]) -> str:
@@ -80,8 +99,11 @@ def _stated(fact: Fact, meanings: dict[str, str]) -> str:
     given = ", ".join(map(str, evidence.leaves(fact.call.arguments)))
     about = f" (`{given}`)" if given and _fits_a_line(given) else ""
     result = fact.content.replace(REFUSED, "The call was not allowed.")
+    label = f"{meanings.get(fact.call.name) or 'Result'}{about}"
+    if fact.failed:
+        label, result = f"The call{about} failed", result.removeprefix(ERROR_PREFIX).strip()
     shown = f" `{result}`" if _fits_a_line(result) else f"\n\n{textwrap.indent(result, ' ' * 4)}"
-    return f"{meanings.get(fact.call.name) or 'Result'}{about}:{shown}"
+    return f"{label}:{shown}"
 
 
 def _fits_a_line(text: str) -> bool:
