@@ -1,6 +1,6 @@
 """Accuracy and speed of every contender on one server. It resumes where it stopped.
 
-python benchmarks/run.py [calls|turns|speed|report] [--model MODEL] [--only a,b] [--split tune]
+python benchmarks/run.py [calls|turns|speed|levers|report] [--model M] [--only a,b] [--split tune]
 """
 
 import argparse
@@ -15,6 +15,7 @@ import httpx
 import ours
 import rivals
 import tasks
+from levers import LEVERS
 
 from forge_magics.events import ProgressLines, Watch
 from forge_magics.manager import Server
@@ -100,6 +101,20 @@ def measure_speed(server: rivals.Endpoint, contenders: dict, split: str, folder:
                 )
 
 
+def measure_levers(contender: ours.Ours, folder: Path) -> None:
+    """On tuning data. A case goes through every variant in a row, while its prompt is cached."""
+    for suite, judge, cases in (
+        ("turns", play, tasks.load("tune")),
+        ("calls", judge_calls, bfcl.load("tune", CASES_OF_EACH_KIND)),
+    ):
+        results = {name: Results(folder, suite, name) for name in LEVERS}
+        for case in cases:
+            for name, switched_off in LEVERS.items():
+                if results[name].lacks(case):
+                    with switched_off:
+                        results[name].add(case, judge(contender, case))
+
+
 def report(folder: Path) -> None:
     def table(*rows) -> None:
         head, *body = (f"| {' | '.join(map(str, row))} |" for row in rows)
@@ -121,6 +136,14 @@ def report(folder: Path) -> None:
     table(
         ["Speed", "Right", "Seconds", "Seconds per right turn", "Tokens read", "Tokens written"],
         *timed,
+    )
+    levers = folder.with_name("levers")
+    table(
+        ["Levers", "Turns", "Calls"],
+        *(
+            [name, *(Results(levers, s, name).rate() for s in ("turns", "calls"))]
+            for name in LEVERS
+        ),
     )
 
 
@@ -149,6 +172,9 @@ def run_suites(arguments: argparse.Namespace, server: rivals.Endpoint, folder: P
     for suite in arguments.suites:
         if suite == "speed":
             measure_speed(server, with_loops, arguments.split, folder)
+            continue
+        if suite == "levers":
+            measure_levers(ours.Ours(server), folder.with_name("levers"))
             continue
         is_calls = suite == "calls"
         cases = (
