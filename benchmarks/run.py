@@ -32,6 +32,7 @@ CONTENDERS = {
     "pydantic-ai": rivals.PydanticAI,
 }
 CASES_OF_EACH_KIND = 25
+LEVER_CASES_OF_EACH_KIND = 10
 # Every second one of the tasks over five tools.
 TIMED_TASKS = range(1, 20, 2)
 
@@ -105,7 +106,7 @@ def measure_levers(contender: ours.Ours, folder: Path) -> None:
     """On tuning data. A case goes through every variant in a row, while its prompt is cached."""
     for suite, judge, cases in (
         ("turns", play, tasks.load("tune")),
-        ("calls", judge_calls, bfcl.load("tune", CASES_OF_EACH_KIND)),
+        ("calls", judge_calls, bfcl.load("tune", LEVER_CASES_OF_EACH_KIND)),
     ):
         results = {name: Results(folder, suite, name) for name in LEVERS}
         for case in cases:
