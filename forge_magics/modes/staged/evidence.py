@@ -18,10 +18,20 @@ have how i in into is it its know like look many me much my need of on one or ou
 show tell that the their them then there these this those to up want was we what when where which
 who will with would you your
 """
+_UNITS = """
+zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen
+"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_IN_WORDS = {
+    **dict.fromkeys(("no", "none", "nothing"), 0),
+    **{word: value for value, word in enumerate(_UNITS.split())},
+    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
+}
+_SPELLED = re.compile(rf"\b(?:({'|'.join(_TENS.split())})[- ])?({'|'.join(_IN_WORDS)})\b")
 _NUMBER_WORDS = re.compile(
-    r"\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty"
-    r"|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|dozen|half|quarter|twice"
-    r"|double|triple|couple|pair|week|fortnight|month|year|hour)s?\b",
+    rf"\b({'|'.join(_UNITS.split() + _TENS.split())}|\w+teen|hundred|thousand|million|dozen|half"
+    r"|quarter|twice|double|triple|couple|pair|week|fortnight|month|year|hour)s?\b",
     re.IGNORECASE,
 )
 _JOINS = re.compile(r"[,;&\n]|[.?!]\s|\b(and|also|then|both|each|versus|vs|or)\b", re.IGNORECASE)
@@ -51,6 +61,12 @@ def topic_of(tool: ToolSpec) -> set[str]:
 def numbers(text: str) -> set[float]:
     ungrouped = re.sub(r"(?<=\d),(?=\d{3})", "", text)
     return {float(number) for number in _NUMBER.findall(f"{text} {ungrouped}")}
+
+
+def spelled_numbers(text: str) -> set[float]:
+    """The numbers below a hundred that are written in words."""
+    found = _SPELLED.findall(text.lower())
+    return {_IN_WORDS.get(tens, 0) + _IN_WORDS[rest] for tens, rest in found}
 
 
 def figures_in(text: str) -> list[str]:

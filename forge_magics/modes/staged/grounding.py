@@ -22,17 +22,6 @@ _SMALL = 12
 # Among more figures than this, some pair would add up to any number by chance.
 _MAX_TERMS = 6
 _INLINE = 120
-_UNITS = """
-zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-sixteen seventeen eighteen nineteen
-"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_IN_WORDS = {
-    **dict.fromkeys(("no", "none", "nothing"), 0),
-    **{word: value for value, word in enumerate(_UNITS.split())},
-    **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
-}
-_SPELLED = re.compile(rf"\b(?:({'|'.join(_TENS.split())})[- ])?({'|'.join(_IN_WORDS)})\b")
 
 
 def grounded(
@@ -83,15 +72,9 @@ def _leaves_out(text: str, fact: Fact, episode: Episode) -> bool:
         result = result.split("\n", 2)[-1]
     figures = evidence.numbers(result) - evidence.numbers(episode.question)
     words = evidence.topic(result) - evidence.topic(episode.question)
-    if _with_roundings(figures) & (evidence.numbers(text) | _spelled(text)):
+    if _with_roundings(figures) & (evidence.numbers(text) | evidence.spelled_numbers(text)):
         return False
     return bool(figures or words) and not words & evidence.stems(text)
-
-
-def _spelled(text: str) -> set[float]:
-    """The numbers below a hundred that are written in words."""
-    found = _SPELLED.findall(text.lower())
-    return {_IN_WORDS.get(tens, 0) + _IN_WORDS[rest] for tens, rest in found}
 
 
 def _stated(fact: Fact, meanings: dict[str, str]) -> str:
