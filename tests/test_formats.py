@@ -1,8 +1,10 @@
 """A sample of each released format still opens whole. The samples are never made again."""
 
+import json
 import shutil
 
 import pytest
+import released
 from conftest import ROOT
 
 SETUP = '''
@@ -56,3 +58,69 @@ def test_conversation_1(nb, server):
         "tool",
         "assistant",
     ]
+
+
+@pytest.fixture
+def released_notebook(bare, server, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/data/formats", tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr("builtins.input", lambda question: "no")
+    bare.run(f"url = {server.url!r}\n{released.SETUP}")
+    return bare
+
+
+def test_a_whole_notebook_of_the_first_release_replays(released_notebook, server):
+    nb = released_notebook
+    nb.run("%forge_record recording-1-full.jsonl --varying clock --policy replay")
+    nb.run(f"%forge_server openai m --url {server.url}")
+    for cell in [*released.CHATS, *released.OTHERS]:
+        nb.run(cell)
+    nb.run("%forge_history load conversation-1-full.json")
+    nb.run(released.LOADED)
+    assert [call.error for call in nb["t0"].calls] == [
+        None,
+        "KeyError: 'nuts'",
+        "There is no tool 'stok'. The tools are: stock, clock, largest, wipe.",
+    ]
+    assert nb["t0"].notes == [
+        "Replies are from the recording recording-1-full.jsonl.",
+        "Tools: stock, clock, largest, wipe",
+        "Skipped odd: it has only *args or **kwargs; name the parameters, or use functools.wraps.",
+        "Repaired malformed JSON in a call.",
+        "The reply was empty, so the model was asked again.",
+    ]
+    assert json.loads(json.dumps(nb["t0"].notes)) == nb["t0"].notes
+    assert json.loads(json.dumps(nb["t1"].messages)) == nb["t1"].messages
+    texts = [nb[name].text for name in ("t0", "t1", "api", "after")]
+    assert texts == ["412 bolts.", "Shop n.", "Still 412.", "The end."]
+    assert (nb["t1"].reasoning, nb["t3"].value.count) == ("Two calls.", 8)
+    assert nb["t2"].text.startswith("The model gave no answer.")
+    native, prompt = nb["comparison"].rows
+    assert native["error"].startswith("Native mode can't work")
+    assert (prompt["passed"], prompt["repairs"]) == (True, 1)
+    assert [row["answer"] for row in nb["mapped"]] == ["Long.", "Short."]
+    assert (nb["by_hand"].content, server.requests) == ("Two left.", [])
+
+
+def test_a_checkpoint_of_the_first_release_with_tools_and_frames(released_notebook, server):
+    released_notebook.run(f"%forge_server openai m --url {server.url}")
+    released_notebook.run(released.CHECKPOINTED)
+    assert [row["answer"] for row in released_notebook["kept"]] == ["One.", "Two."]
+    assert not server.requests
+
+
+def test_a_conversation_of_the_first_release_loses_nothing(released_notebook, tmp_path):
+    released_notebook.run("%forge_history load conversation-1-full.json")
+    released_notebook.run("%forge_history export again.json")
+    before, after = (
+        json.loads((tmp_path / name).read_bytes())["turns"]
+        for name in ("conversation-1-full.json", "again.json")
+    )
+    assert is_within(before, after)
+
+
+def is_within(old, new):
+    if isinstance(old, dict):
+        return all(name in new and is_within(old[name], new[name]) for name in old)
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_within, old, new))
+    return old == new
