@@ -1,11 +1,11 @@
-"""SmolLM2-style safetensors to GGUF, a slab of rows at a time and without torch."""
+"""Safetensors to GGUF, a slab of rows at a time and without torch."""
 
 from __future__ import annotations
 
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import gguf
 import numpy as np
 
 from ..errors import InputError
+from .architectures import Architecture, architecture_of
 
 QUANTIZATIONS = ("Q4_0", "Q5_0", "Q8_0", "F16")
 # Below this many weights 4 bits cost much accuracy and save little time.
@@ -39,43 +40,27 @@ class _Tensor:
         return values.astype(np.float32, copy=False).reshape(stop - start, *self.shape[1:])
 
 
-def check_convertible(folder: Path, label: str) -> None:
-    """Refuse a model that the converter would get wrong, from its small files alone."""
-    config, tokenizer = _read(folder / "config.json"), _read(folder / "tokenizer.json")
-    splitters = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    if config.get("model_type") != "llama":
-        reason = f"its architecture is {config.get('model_type')}"
-    elif any(config.get(key) for key in ("rope_scaling", "attention_bias", "mlp_bias")):
-        reason = "it uses biases or scaled positions"
-    elif (
-        [splitter.get("type") for splitter in splitters] != ["Digits", "ByteLevel"]
-        or tokenizer.get("normalizer")
-        or tokenizer.get("model", {}).get("type") != "BPE"
-    ):
-        reason = "its tokenizer is not SmolLM2's"
-    else:
-        return
-    raise InputError(
-        f"Only SmolLM2-style models are converted, and {label} is not one: {reason}. "
-        "Use a GGUF of it, or the transformers backend."
-    )
+def check_convertible(folder: Path, label: str) -> Architecture:
+    """Needs the model's small files alone, so it can come before the weights are fetched."""
+    return architecture_of(_read(folder / "config.json"), _read(folder / "tokenizer.json"), label)
 
 
 def convert(
     folder: Path, target: Path, name: str, quant: str | None, advance: Callable[[float], None]
 ) -> None:
     """Write the model in `folder` to `target`, calling `advance` with the fraction done."""
-    config = _read(folder / "config.json")
-    tensors = [tensor for file in sorted(folder.glob("*.safetensors")) for tensor in _index(file)]
+    config, row = _read(folder / "config.json"), check_convertible(folder, name)
+    stored = [tensor for file in sorted(folder.glob("*.safetensors")) for tensor in _index(file)]
+    tensors = [part for tensor in stored for part in _parts(tensor, row)]
     total = sum(math.prod(tensor.shape) for tensor in tensors)
     quant = quant or ("Q8_0" if total < _SMALL_MODEL else "Q4_0")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, row.name)
     try:
         writer.add_name(name)
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quant}"])
-        _describe_network(writer, config)
-        _describe_tokenizer(writer, folder, config)
+        _describe_network(writer, config, row)
+        _describe_tokenizer(writer, folder, config, row)
         for tensor in tensors:
             kind = _storage(tensor, quant)
             block, block_bytes = gguf.GGML_QUANT_SIZES[kind]
@@ -124,6 +109,23 @@ def _index(file: Path) -> list[_Tensor]:
     ]
 
 
+def _parts(tensor: _Tensor, row: Architecture) -> list[_Tensor]:
+    for stored, names in row.parts.items():
+        if stored in tensor.name:
+            shape = (tensor.shape[0] // len(names), *tensor.shape[1:])
+            size = math.prod(shape) * np.dtype(_DTYPES[tensor.dtype]).itemsize
+            return [
+                replace(
+                    tensor,
+                    name=tensor.name.replace(stored, name),
+                    offset=tensor.offset + at * size,
+                    shape=shape,
+                )
+                for at, name in enumerate(names)
+            ]
+    return [tensor]
+
+
 def _storage(tensor: _Tensor, quant: str) -> gguf.GGMLQuantizationType:
     if len(tensor.shape) == 1:
         quant = "F32"
@@ -148,21 +150,25 @@ def _encode(tensor: _Tensor, kind: gguf.GGMLQuantizationType, config: dict[str, 
     return rows
 
 
-def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any], row: Architecture) -> None:
     heads = config["num_attention_heads"]
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_feed_forward_length(config[row.feed_forward])
     writer.add_head_count(heads)
     writer.add_head_count_kv(config.get("num_key_value_heads", heads))
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(float(config.get("rope_parameters", config)["rope_theta"]))
     writer.add_rope_dimension_count(config["hidden_size"] // heads)
     writer.add_vocab_size(config["vocab_size"])
+    for key, source in row.scales.items():
+        writer.add_float32(f"{row.name}.{key}", float(config[source]))
+    for key in row.switches:
+        writer.add_bool(f"{row.name}.{key}", True)
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], row: Architecture) -> None:
     tokenizer = _read(folder / "tokenizer.json")
     tokens = [f"[PAD{number}]" for number in range(config["vocab_size"])]
     kinds = [gguf.TokenType.UNUSED] * len(tokens)
@@ -172,7 +178,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         tokens[added["id"]], kinds[added["id"]] = added["content"], kind
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(row.pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     writer.add_add_bos_token(False)

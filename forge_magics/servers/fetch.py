@@ -46,7 +46,7 @@ def _from_hub(source: str, out: Path) -> Path:
     weights = {n: size for n, size in sizes.items() if n.endswith(".safetensors") and "/" not in n}
     if not weights or not {"config.json", "tokenizer.json"} <= sizes.keys():
         raise InputError(
-            f"{repository} has no GGUF, and is not SmolLM2-style safetensors. "
+            f"{repository} has neither a GGUF nor safetensors with a tokenizer.json. "
             "Use a GGUF of it, or the transformers backend."
         )
     if quant and quant.upper() not in QUANTIZATIONS:
