@@ -153,7 +153,7 @@ def conversion() -> None:
         started = time.perf_counter()
         command = [
             "-m",
-            "forge_magics.servers.fetch",
+            "forge_magics.models.fetch",
             "HuggingFaceTB/SmolLM2-1.7B-Instruct",
             folder,
         ]

@@ -7,8 +7,8 @@ from rivals import MAX_TOKENS, TIMEOUT, Endpoint
 from tasks import Task
 
 from forge_magics import Conversation, OpenAIClient, ToolCall, format_tool
+from forge_magics.core.events import Watch
 from forge_magics.errors import ModelError
-from forge_magics.events import Watch
 from forge_magics.tools.runner import Runner
 from forge_magics.tools.toolbox import Toolbox
 

@@ -17,11 +17,11 @@ import rivals
 import tasks
 from levers import LEVERS
 
-from forge_magics.events import ProgressLines, Watch
-from forge_magics.manager import Server
-from forge_magics.scoring import wilson
-from forge_magics.servers.models import FALLBACK
-from forge_magics.servers.plan import Plan
+from forge_magics.backends.manager import Server
+from forge_magics.backends.plan import Plan
+from forge_magics.compare.scoring import wilson
+from forge_magics.core.events import ProgressLines, Watch
+from forge_magics.models.weights import FALLBACK
 
 CONTENDERS = {
     "forge-magics": ours.Ours,

@@ -6,12 +6,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .backends import LlamafileClient, OllamaClient, OpenAIClient, TransformersClient
-    from .compare import Comparison
-    from .conversation import Conversation
+    from .backends.clients import LlamafileClient, OllamaClient, OpenAIClient, TransformersClient
+    from .backends.manager import ServerManager
+    from .chat.conversation import Conversation
+    from .compare.comparison import Comparison
+    from .core.messages import TextResponse, ToolCall, Turn
     from .errors import ForgeError
-    from .manager import ServerManager
-    from .messages import TextResponse, ToolCall, Turn
     from .tools.marks import tool
     from .tools.spec import ToolSpec, format_tool
 
@@ -34,18 +34,18 @@ __all__ = [
 
 # Imported on first use, so that `%load_ext` pays for neither pydantic nor httpx.
 _HOMES = {
-    "Comparison": "compare",
-    "Conversation": "conversation",
+    "Comparison": "compare.comparison",
+    "Conversation": "chat.conversation",
     "ForgeError": "errors",
-    "LlamafileClient": "backends",
-    "OllamaClient": "backends",
-    "OpenAIClient": "backends",
-    "ServerManager": "manager",
-    "TextResponse": "messages",
-    "ToolCall": "messages",
+    "LlamafileClient": "backends.clients",
+    "OllamaClient": "backends.clients",
+    "OpenAIClient": "backends.clients",
+    "ServerManager": "backends.manager",
+    "TextResponse": "core.messages",
+    "ToolCall": "core.messages",
     "ToolSpec": "tools.spec",
-    "TransformersClient": "backends",
-    "Turn": "messages",
+    "TransformersClient": "backends.clients",
+    "Turn": "core.messages",
     "format_tool": "tools.spec",
     "tool": "tools.marks",
 }

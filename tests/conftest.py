@@ -7,8 +7,8 @@ import pytest
 from frontends import Kernel, Shell
 from scripted import Scripted
 
-from forge_magics.events import Watch
-from forge_magics.servers import models
+from forge_magics.core.events import Watch
+from forge_magics.models import weights
 
 ROOT = Path(__file__).parent.parent
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -85,9 +85,9 @@ def kernel(new_kernel, server):
 
 @pytest.fixture(scope="session")
 def tiny_gguf():
-    return models.resolve(TINY, Watch())
+    return weights.resolve(TINY, Watch())
 
 
 @pytest.fixture(scope="session")
 def large_gguf():
-    return models.resolve(LARGE, Watch())
+    return weights.resolve(LARGE, Watch())

@@ -16,10 +16,10 @@ from frontends import eventually, is_running
 from test_embedded import status
 
 from forge_magics import LlamafileClient, OllamaClient, ServerManager, TextResponse
+from forge_magics.core.events import Delta, Watch
+from forge_magics.core.settings import Settings
 from forge_magics.errors import CancelledError
-from forge_magics.events import Delta, Watch
 from forge_magics.modes.asking import Ask
-from forge_magics.settings import Settings
 
 HI = [{"role": "user", "content": "What is the capital of France?"}]
 PLAIN_TEMPLATE = (

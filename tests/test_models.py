@@ -14,10 +14,10 @@ from huggingface_hub import snapshot_download
 from tokenizers import Tokenizer
 
 from forge_magics import ForgeError
-from forge_magics.events import Progress, Watch
-from forge_magics.manager import Server
-from forge_magics.servers import models
-from forge_magics.servers.plan import Plan
+from forge_magics.backends.manager import Server
+from forge_magics.backends.plan import Plan
+from forge_magics.core.events import Progress, Watch
+from forge_magics.models import weights
 
 QWEN = "Qwen/Qwen2.5-1.5B-Instruct-GGUF"
 
@@ -89,7 +89,7 @@ def test_a_refused_default_falls_back_in_one_line(hub, status):
     for _ in range(2):
         watch = Watch()
         hub.asked.clear()
-        assert models.resolve(None, watch).read_bytes() == b"smol"
+        assert weights.resolve(None, watch).read_bytes() == b"smol"
         assert watch.notes[0] == f"The hub refused {QWEN}, so the default is {LARGE}."
     assert not hub.asked
 
@@ -97,7 +97,7 @@ def test_a_refused_default_falls_back_in_one_line(hub, status):
 def test_any_other_failure_is_no_reason_to_switch(hub):
     hub.repositories = {QWEN: 400, LARGE: {"smol.gguf": b"smol"}}
     with pytest.raises(ForgeError, match="400"):
-        models.resolve(None, Watch())
+        weights.resolve(None, Watch())
     assert not any("SmolLM2" in path for path in hub.asked)
 
 
@@ -105,20 +105,20 @@ def test_quantizations_and_shards(hub):
     shards = {f"m-Q8_0-0000{n}-of-00002.gguf": b"%d" % n for n in (1, 2)}
     hub.repositories["org/m"] = {"m-Q4_0.gguf": b"four", **shards}
     events = []
-    first = models.resolve("org/m:q8_0", Watch(events.append))
+    first = weights.resolve("org/m:q8_0", Watch(events.append))
     assert sorted(file.name for file in first.parent.iterdir()) == list(shards)
     assert any(isinstance(event, Progress) and event.fraction == 1 for event in events)
     with pytest.raises(ForgeError, match=r"It has m-Q4_0\.gguf, m-Q8_0\.gguf"):
-        models.resolve("org/m:Q2_K", Watch())
+        weights.resolve("org/m:Q2_K", Watch())
 
 
 def test_a_download_cut_short_leaves_no_model(hub, tmp_path):
     hub.repositories["org/m"], hub.cuts_short = {"m.gguf": b"x" * 1000}, True
     with pytest.raises(ForgeError, match="Could not get org/m"):
-        models.resolve("org/m", Watch())
+        weights.resolve("org/m", Watch())
     assert not list(tmp_path.rglob("*.gguf"))
     hub.cuts_short = False
-    assert models.resolve("org/m", Watch()).read_bytes() == b"x" * 1000
+    assert weights.resolve("org/m", Watch()).read_bytes() == b"x" * 1000
 
 
 @pytest.mark.parametrize(
@@ -130,19 +130,19 @@ def test_other_models_are_refused_before_their_weights_are_fetched(tiny_folder, 
     files[file] = json.dumps(json.loads(files[file]) | change).encode()
     hub.repositories["org/m"] = files | {"model.safetensors": b"weights"}
     with pytest.raises(ForgeError, match="transformers backend"):
-        models.resolve("org/m", Watch())
+        weights.resolve("org/m", Watch())
     assert not any("safetensors" in path for path in hub.asked)
 
 
 def test_a_folder_converts_whole_or_not_at_all(tiny_folder, tiny_gguf, hub, tmp_path):
     folder = shutil.copytree(tiny_folder, tmp_path / "SmolLM2-135M-Instruct")
-    converted = models.resolve(str(folder), Watch())
+    converted = weights.resolve(str(folder), Watch())
     assert converted.stat().st_size == tiny_gguf.stat().st_size
     converted.unlink()
     with (folder / "model.safetensors").open("r+b") as weights:
         weights.truncate(50_000_000)
     with pytest.raises(ForgeError, match="cut short"):
-        models.resolve(str(folder), Watch())
+        weights.resolve(str(folder), Watch())
     assert not list(tmp_path.rglob("*.gguf*"))
 
 

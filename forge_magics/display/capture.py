@@ -12,7 +12,7 @@ from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
 
-from ..messages import ToolCall
+from ..core.messages import ToolCall
 from ..tools.figures import figure_of, figures_in, open_figures
 
 MAX_PRINTED = 10_000

@@ -10,9 +10,9 @@ from collections import Counter
 
 from markupsafe import Markup
 
-from .. import scoring
-from ..compare import Comparison, Run, Side
-from ..messages import ToolCall
+from ..compare import scoring
+from ..compare.comparison import Comparison, Run, Side
+from ..core.messages import ToolCall
 from . import blocks, inspector, transcript
 from .blocks import Block
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets
 from IPython import get_ipython
 
-from ..messages import Turn
+from ..core.messages import Turn
 from . import blocks, inspector
 from .blocks import Block
 from .live import show
 from .output import publish
 
 if TYPE_CHECKING:
-    from ..compare import Comparison
+    from ..compare.comparison import Comparison
 
 
 def _html(block: Block) -> Any:

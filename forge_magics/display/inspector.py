@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from ..messages import Exchange, Step, Turn, Usage
+from ..core.messages import Exchange, Step, Turn, Usage
 from . import blocks, transcript
 from .blocks import Block
 

@@ -13,7 +13,7 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
-from ..events import CallChanged, Delta, Event, Note, Progress, Reading, Stepped
+from ..core.events import CallChanged, Delta, Event, Note, Progress, Reading, Stepped
 from . import blocks, transcript
 from .blocks import Block
 

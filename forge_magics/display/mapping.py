@@ -6,7 +6,7 @@ import datetime
 import time
 from collections.abc import Callable
 
-from ..events import Event, Progress
+from ..core.events import Event, Progress
 from ..mapping.job import UNFINISHED, Job
 from ..tools.frames import ROWS, cell_text
 from . import blocks

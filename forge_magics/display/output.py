@@ -9,7 +9,7 @@ from typing import Any
 
 from IPython.display import display
 
-from ..events import Event, Note, ProgressLines, Stepped, Watch
+from ..core.events import Event, Note, ProgressLines, Stepped, Watch
 from . import blocks, transcript
 from .blocks import Block
 from .terminal import Terminal

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ..events import CallChanged, Delta, Event, Note, ProgressLines, Reading, Stepped
+from ..core.events import CallChanged, Delta, Event, Note, ProgressLines, Reading, Stepped
 from . import blocks, transcript
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from ..messages import Step, ToolCall, Turn
+from ..core.messages import Step, ToolCall, Turn
 from ..tools.results import FIGURE_DRAWN, shorten
 from . import blocks
 from .blocks import Block

@@ -8,7 +8,7 @@ from typing import Any
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 from traitlets import CaselessStrEnum, Float, Int
 
-from .. import settings
+from ..core import settings
 from ..errors import ForgeError
 from . import cells, completion, options
 

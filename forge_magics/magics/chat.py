@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ..chat.history import Entry, History
+from ..chat.loop import TurnPlan
+from ..chat.templates import Template
+from ..core.messages import Turn
 from ..display.output import transcribing
 from ..errors import InputError
-from ..history import Entry, History
-from ..loop import TurnPlan
-from ..messages import Turn
-from ..templates import Template
 from ..tools.spec import format_tool
 from .notebook import Notebook, check_into, prompt_text, staying
 

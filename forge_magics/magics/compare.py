@@ -5,15 +5,15 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from ..compare import Comparison, Side
+from ..chat.loop import TurnPlan
+from ..chat.templates import Template, root_of
+from ..compare.comparison import Comparison, Side
+from ..compare.scoring import Case, Specs, read_expectations
+from ..core.events import Progress, Watch
 from ..display.comparison import figures, report
 from ..display.output import live, publish
 from ..errors import InputError, ServerError
-from ..events import Progress, Watch
-from ..loop import TurnPlan
 from ..mapping.tables import is_missing
-from ..scoring import Case, Specs, read_expectations
-from ..templates import Template, root_of
 from ..tools.frames import is_a, is_frame
 from .discovery import look_up
 from .notebook import Notebook, check_into, prompt_text, staying

@@ -7,7 +7,7 @@ from typing import Any
 
 from IPython.core.error import TryNext
 
-from ..settings import MODES
+from ..core.settings import MODES
 from .options import MAGICS, option_names
 
 _FIRST_WORDS = {
@@ -22,7 +22,7 @@ def register(shell: Any) -> None:
 
 
 def _complete(shell: Any, event: Any) -> list[str]:
-    from ..servers.plan import BACKENDS
+    from ..backends.plan import BACKENDS
     from .discovery import notebook_functions
 
     *before, current = re.split(r"\s+", event.text_until_cursor.lstrip())

@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from .. import exporting
+from ..chat import exporting
+from ..chat.history import Entry, History
 from ..display import blocks, inspector
 from ..display.blocks import Block
 from ..display.output import publish
 from ..errors import InputError
-from ..history import Entry, History
 from .notebook import Notebook
 
 

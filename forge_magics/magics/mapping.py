@@ -6,14 +6,14 @@ from argparse import Namespace
 from typing import Any
 
 from .. import recording
+from ..backends.manager import Server
+from ..chat.history import History
+from ..chat.loop import TurnPlan
+from ..core.events import Watch
 from ..display import blocks
 from ..display.mapping import Pace, outcome
 from ..display.output import live, publish, transcribing
 from ..errors import InputError, ModelError
-from ..events import Watch
-from ..history import History
-from ..loop import TurnPlan
-from ..manager import Server
 from ..mapping import tables
 from ..mapping.job import MAX_CONCURRENCY, Job
 from ..mapping.ledger import Ledger

@@ -10,11 +10,11 @@ from argparse import Namespace
 from collections import defaultdict
 from typing import Any
 
+from ..chat.history import History
+from ..core.settings import Settings
 from ..display.capture import capturing
 from ..errors import InputError
-from ..history import History
 from ..mapping.ledger import Ledger
-from ..settings import Settings
 from ..tools.approval import Approval
 from ..tools.runner import Runner
 from ..tools.toolbox import Toolbox

@@ -9,8 +9,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+from ..core.settings import MAX_STEPS, MAX_TOKENS, MODES, TIMEOUT
 from ..errors import InputError
-from ..settings import MAX_STEPS, MAX_TOKENS, MODES, TIMEOUT
 
 
 def _flag(help_text: str, **extra: Any) -> dict[str, Any]:
@@ -175,7 +175,7 @@ def split(line: str) -> list[str]:
 
 
 def parse(magic: str, line: str, variables: Mapping[str, Any]) -> argparse.Namespace:
-    from ..templates import Template
+    from ..chat.templates import Template
 
     words, flags = split(line), []
     if magic == "forge_server" and "--" in words:

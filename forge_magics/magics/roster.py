@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from .. import recording
-from ..backends import label_of
+from ..backends.clients import label_of
+from ..backends.manager import Server
+from ..backends.plan import Plan
+from ..core.events import Watch
 from ..errors import InputError
-from ..events import Watch
-from ..manager import Server
-from ..servers.plan import Plan
-from ..transport import parse_url
+from ..wires.transport import parse_url
 from . import discovery, options
 
 DEFAULT = "default"

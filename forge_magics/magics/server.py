@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from .. import recording
+from ..core.events import Watch
 from ..display import blocks
 from ..display.blocks import Block
 from ..display.output import publish, transcribing
 from ..errors import InputError
-from ..events import Watch
 from .notebook import Notebook
 from .roster import DEFAULT, Roster
 

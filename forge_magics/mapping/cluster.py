@@ -7,13 +7,13 @@ import sys
 import uuid
 from typing import Any
 
-from ..client import Client
-from ..clients.wire import Wire
+from ..backends.client import Client
+from ..chat.loop import TurnPlan
 from ..errors import InputError
-from ..loop import TurnPlan
 from ..tools.approval import Approval, reason_to_ask
 from ..tools.runner import Runner
-from ..transport import Transport, is_loopback
+from ..wires.transport import Transport, is_loopback
+from ..wires.wire import Wire
 from . import tables
 from .job import Job
 from .ledger import Ledger

@@ -9,6 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
+from ..chat.loop import TurnPlan, play
+from ..core.events import Event, Note, Watch
+from ..core.messages import Turn
 from ..errors import (
     ApprovalError,
     InputError,
@@ -17,9 +20,6 @@ from ..errors import (
     ServerDownError,
     ToolsRefusedError,
 )
-from ..events import Event, Note, Watch
-from ..loop import TurnPlan, play
-from ..messages import Turn
 from ..modes.asking import Ask
 from ..recording import keys
 from . import tables

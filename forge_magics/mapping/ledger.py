@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 import weakref
 
-from ..journal import Journal
+from ..storage.journal import Journal
 
 CHECKPOINT_VERSION = 1
 

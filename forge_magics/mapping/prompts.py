@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..chat.templates import Template, root_of, value_of
 from ..errors import InputError
-from ..templates import Template, root_of, value_of
 
 
 class RowPrompt:

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..clients.wire import Reply, Request, Wire
-from ..events import Delta, Reading, Watch
-from ..messages import Exchange, Message, Step, ToolCall
-from ..settings import Settings
+from ..core.events import Delta, Reading, Watch
+from ..core.messages import Exchange, Message, Step, ToolCall
+from ..core.settings import Settings
 from ..tools.spec import ToolSpec
+from ..wires.wire import Reply, Request, Wire
 from .parsing import StreamSplitter, parse_arguments, parse_reply
 
 

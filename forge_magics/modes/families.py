@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..clients.wire import Capabilities
-from ..messages import Step
+from ..core.messages import Step
+from ..wires.wire import Capabilities
 from .asking import Ask, Line
 from .plain import prompt_step
 from .staged import staged_step

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..messages import Message, question_span
+from ..core.messages import Message, question_span
 from ..tools.results import shorten
 
 _LEFT_OUT = "(left out to save room)"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..clients.wire import Request
-from ..messages import Step
+from ..core.messages import Step
 from ..tools.spec import format_tool
+from ..wires.wire import Request
 from .asking import Ask, Line
 from .transcript import as_json, in_words, with_request, with_system
 

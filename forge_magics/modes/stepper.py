@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from dataclasses import replace
 
-from ..clients.wire import Wire
+from ..core.events import Watch
+from ..core.messages import Step
 from ..errors import ContextError, ModelError, ToolsRefusedError
-from ..events import Watch
-from ..messages import Step
+from ..wires.wire import Wire
 from .asking import Ask, Line, UnusableReplyError
 from .families import family_of
 from .fitting import shorter

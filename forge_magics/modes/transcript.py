@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..clients.history import merged
+from ..core.messages import Message
 from ..errors import InputError
-from ..messages import Message
+from ..wires.rewrites import merged
 from .parsing import parse_arguments
 
 _ROLES = ("system", "user", "assistant", "tool")

@@ -6,10 +6,10 @@ import re
 
 from pydantic import BaseModel
 
-from ..clients.wire import Request
-from ..messages import Message, Step
+from ..core.messages import Message, Step
 from ..tools.arguments import faults
 from ..tools.spec import schema_of
+from ..wires.wire import Request
 from .asking import Ask, Line, UnusableReplyError
 from .transcript import as_json, with_system
 

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from ..journal import Entry
+from ..storage.journal import Entry
 
 _NAMES = {
     "prompt": "the prompt",

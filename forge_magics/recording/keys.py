@@ -9,9 +9,9 @@ import hashlib
 import json
 from typing import Any
 
-from ..messages import Message, question_span
+from ..core.messages import Message, question_span
+from ..core.settings import Settings
 from ..modes.asking import Ask
-from ..settings import Settings
 from ..tools.spec import ToolSpec, schema_of
 
 _KEYED_SETTINGS = ("mode", "think", "temperature", "seed", "max_tokens", "options")

@@ -12,6 +12,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..core.events import Watch
+from ..core.messages import Step, ToolCall
 from ..errors import (
     ContextError,
     InputError,
@@ -20,12 +22,10 @@ from ..errors import (
     ServerError,
     ToolsRefusedError,
 )
-from ..events import Watch
-from ..journal import Entry, Journal
-from ..messages import Step, ToolCall
 from ..modes.asking import Ask
+from ..storage.journal import Entry, Journal
 from ..tools.approval import ask_user
-from ..transport import RejectedError
+from ..wires.transport import RejectedError
 from . import keys
 from .differences import differences, nearest
 

@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..core.messages import ToolCall
 from ..errors import ApprovalError
-from ..messages import ToolCall
 from .marks import marks_of
 from .risk import risk_of
 from .spec import ToolSpec

@@ -9,7 +9,7 @@ import reprlib
 import sys
 from typing import Any
 
-from ..messages import Table
+from ..core.messages import Table
 
 ROWS = 5
 SMALL_ROWS = 12

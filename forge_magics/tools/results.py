@@ -17,7 +17,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from .. import recording
-from ..messages import Table, Worded
+from ..core.messages import Table, Worded
 from . import frames
 from .figures import figure_of
 

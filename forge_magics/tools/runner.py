@@ -13,9 +13,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..core.events import CallChanged, Watch
+from ..core.messages import ERROR_PREFIX, Status, ToolCall
 from ..errors import InputError
-from ..events import CallChanged, Watch
-from ..messages import ERROR_PREFIX, Status, ToolCall
 from . import results
 from .approval import Approval
 from .arguments import invoke, validate

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...messages import Step
+from ...core.messages import Step
 from ..asking import Ask, Line
 from ..plain import prompt_step
 from .answering import answer, plan

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...clients.wire import Request
-from ...messages import Message, Step
+from ...core.messages import Message, Step
+from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..typed import typed_step
 from .episodes import Episode, Fact, written

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ...messages import ToolCall
+from ...core.messages import ToolCall
 from ...tools.runner import REFUSED
 from ...tools.spec import ToolSpec
 from ..asking import Ask, Line

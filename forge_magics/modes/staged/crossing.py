@@ -6,7 +6,7 @@ import itertools
 import re
 from typing import Any
 
-from ...messages import ToolCall
+from ...core.messages import ToolCall
 
 
 def crossings(calls: list[ToolCall], question: str) -> list[ToolCall]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...messages import ERROR_PREFIX, Message, ToolCall
+from ...core.messages import ERROR_PREFIX, Message, ToolCall
 from ...tools.runner import SAVED_AS
 from ..transcript import as_json
 from . import evidence

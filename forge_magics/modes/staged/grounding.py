@@ -6,7 +6,7 @@ import itertools
 import re
 import textwrap
 
-from ...messages import ERROR_PREFIX
+from ...core.messages import ERROR_PREFIX
 from ...tools.results import FIGURE_DRAWN
 from ...tools.runner import REFUSED
 from . import evidence

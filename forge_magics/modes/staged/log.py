@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...messages import Message
+from ...core.messages import Message
 from ...tools.schema import alternatives
 from ...tools.spec import ToolSpec
 from ..transcript import as_json

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...clients.wire import Reply, Request, Token
-from ...messages import ToolCall
+from ...core.messages import ToolCall
 from ...tools.schema import Schema
 from ...tools.spec import ToolSpec
+from ...wires.wire import Reply, Request, Token
 from ..asking import Ask, Line, cut_off
 from ..parsing import parse_reply
 from . import evidence

@@ -1,0 +1,1 @@
+"""Find, start, watch and stop servers; the public clients."""

@@ -1,0 +1,103 @@
+"""The client that every backend shares: one step from a recording or from the model."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .. import recording
+from ..core.events import ProgressLines, Watch, in_thread
+from ..core.messages import Message, Step, TextResponse, ToolCalls
+from ..core.settings import Settings
+from ..errors import ServerDownError
+from ..modes.asking import Ask
+from ..modes.stepper import Stepper
+from ..modes.transcript import normalized
+from ..tools.toolbox import Toolbox
+from ..wires.wire import Wire
+
+
+def plain_watch() -> Watch:
+    """For callers with no display. A recorded cell must print the same when it is replayed."""
+    return Watch() if recording.active() else Watch(ProgressLines())
+
+
+class Client:
+    def __init__(
+        self,
+        connect: Callable[[Watch], Wire],
+        label: str,
+        settings: Settings,
+        explain_loss: Callable[[Watch], None] | None = None,
+    ) -> None:
+        """`connect` runs only when a reply is needed. `label` names the model in recordings."""
+        self._connect, self._label, self._settings = connect, label, settings
+        self._explain_loss = explain_loss
+        self._stepper: Stepper | None = None
+        self._auto_mode: str | None = None
+        self._connecting = threading.Lock()
+
+    @property
+    def resolved_mode(self) -> str | None:
+        """Either "native" or "prompt", or None until `auto` has found out."""
+        return self._auto_mode if self._settings.mode == "auto" else self._settings.mode
+
+    async def send(
+        self,
+        messages: list[Message],
+        tools: Iterable[Any] | None = None,
+        *,
+        temperature: float | None = None,
+        seed: int | None = None,
+        max_tokens: int | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> ToolCalls | TextResponse:
+        """Ask for one reply, and run no tool: a list of `ToolCall`s, or a `TextResponse`."""
+        settings = self._settings.but(
+            temperature=temperature, seed=seed, max_tokens=max_tokens, options=options
+        )
+        offer = Toolbox(tools or []).offer()
+        ask = Ask(normalized(messages), settings, offer.tools, offer.variables, notes=offer.notes)
+        step = await in_thread(lambda watch: self._step(ask, watch), plain_watch())
+        if not step.calls:
+            return TextResponse(step.text, step.reasoning, step.usage, step.notes)
+        calls = ToolCalls(step.calls)
+        for holder in (calls, *calls):
+            holder.message, holder.usage, holder.notes = step.message, step.usage, step.notes
+        return calls
+
+    def _step(self, ask: Ask, watch: Watch) -> Step:
+        def live() -> Step:
+            before = len(watch.notes)
+            for note in ask.notes:
+                watch.note(note)
+            stepper = self._ready(watch)
+            try:
+                step = stepper.step(ask, watch)
+            except ServerDownError:
+                if self._explain_loss:
+                    self._explain_loss(watch)
+                raise
+            step.notes = watch.notes[before:]
+            return step
+
+        store = recording.active()
+        step = store.step(self._label, ask, live, watch) if store else live()
+        if ask.settings.mode == "auto":
+            found = self._stepper.auto_mode if self._stepper else None
+            self._auto_mode = step.mode if step.recorded else found
+        for call in step.calls:
+            call.reasoning = step.reasoning
+        return step
+
+    def _ready(self, watch: Watch) -> Stepper:
+        with self._connecting:
+            wire = self._connect(watch)
+            if self._stepper is None or self._stepper.wire is not wire:
+                self._stepper = Stepper(wire)
+            wire.capabilities(watch)
+            return self._stepper
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {self._label}>"

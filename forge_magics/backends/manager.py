@@ -1,0 +1,162 @@
+"""One server's life: planned, started when needed, watched and stopped."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from .. import recording
+from ..core.events import Event, Note, Progress, ProgressLines, Watch, in_thread
+from ..core.settings import Settings
+from ..errors import InputError, ServerDownError
+from ..wires.wire import Wire
+from . import clients
+from .attach import start
+from .client import Client
+from .plan import Plan, Running
+
+_CLIENTS: dict[str, type[Client]] = {
+    "ollama": clients.OllamaClient,
+    "openai": clients.OpenAIClient,
+    "transformers": clients.TransformersClient,
+}
+
+
+class Server:
+    """The blocking core under `ServerManager` and `%forge_server`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.label = clients.label_of(plan.backend, plan.model)
+        self.running: Running | None = None
+        self._stopped = False
+        self._starting = threading.Lock()
+        self.client = self.new_client(Settings())
+
+    @property
+    def mode(self) -> str:
+        return self.client._settings.mode
+
+    def use(self, label: str, mode: str) -> None:
+        """Neither needs a restart."""
+        self.client._settings = Settings(mode)
+        self.label = self.client._label = label
+
+    def new_client(self, settings: Settings) -> Client:
+        kind = _CLIENTS.get(self.plan.backend, clients.LlamafileClient)
+        # The subclasses differ only in how they find a server, and this one is found.
+        client = kind.__new__(kind)
+        Client.__init__(client, self.connect, self.label, settings, self._explain)
+        return client
+
+    @property
+    def is_attached(self) -> bool:
+        is_remote = self.plan.backend != "transformers"
+        return is_remote and self.running is not None and self.running.process is None
+
+    def crash(self) -> str | None:
+        return self.running.process.crash() if self.running and self.running.process else None
+
+    def connect(self, watch: Watch) -> Wire:
+        with self._starting:
+            if self._stopped:
+                raise ServerDownError("This server was stopped. Start it, and get a new client.")
+            self.running = self.running or start(self.plan, watch)
+        if crash := self.crash():
+            raise ServerDownError(f"Run %forge_server to start the server again. {crash}")
+        return self.running.wire
+
+    def _explain(self, watch: Watch) -> None:
+        """After a broken connection, raise the crash behind it, if there was one."""
+        if self.running and self.running.process:
+            watch.sleep(0.5)
+            self.connect(watch)
+
+    def start(self, watch: Watch) -> None:
+        """Under a recording, nothing starts until a reply is really needed."""
+        if not recording.active():
+            try:
+                self.connect(watch).capabilities(watch)
+            except BaseException:
+                self.stop()
+                raise
+
+    def stop(self) -> None:
+        running, self.running, self._stopped = self.running, None, True
+        if running and running.process:
+            running.process.stop()
+
+
+class ServerManager:
+    """Starts a backend, or attaches to one at `url`. The arguments are `%forge_server`'s."""
+
+    def __init__(
+        self,
+        backend: str = "embedded",
+        port: int | None = None,
+        *,
+        url: str | None = None,
+        api_key_env: str | None = None,
+        program: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._plan = Plan(
+            backend.lower(), url=url, port=port, api_key_env=api_key_env, program=_text(program)
+        )
+        self._server: Server | None = None
+
+    async def start(
+        self,
+        model: Any = None,
+        gguf_path: str | os.PathLike[str] | None = None,
+        mode: str = "auto",
+        *,
+        ctx: int | None = None,
+        slots: int | None = None,
+        chat_template: str | os.PathLike[str] | None = None,
+        extra_flags: Sequence[str] | None = None,
+    ) -> None:
+        """With `gguf_path`, `model` is only a label. The same arguments again reuse the server."""
+        if isinstance(extra_flags, str):
+            raise InputError('extra_flags is a list of words, such as ["--top-k", "20"].')
+        plan = replace(
+            self._plan,
+            model=_text(gguf_path or model),
+            ctx=ctx,
+            slots=slots,
+            chat_template=_text(chat_template),
+            flags=tuple(map(str, extra_flags or ())),
+        )
+        if not self._server or self._server.plan != plan or self._server.crash():
+            await self.stop()
+            self._server = Server(plan)
+        self._server.use(self._server.label, mode)
+        lines = ProgressLines()
+
+        def report(event: Event) -> None:
+            lines(Progress(event.text) if isinstance(event, Note) else event)
+
+        try:
+            await in_thread(self._server.start, Watch(report))
+        except BaseException:
+            self._server = None
+            raise
+
+    def client(self, **settings: Any) -> Client:
+        """A client for this server. It takes the keyword options that every client takes."""
+        if self._server is None:
+            raise InputError("There is no server yet. Run `await manager.start(...)` first.")
+        given = {"mode": self._server.mode, **settings}
+        return self._server.new_client(clients.settings_from(given))
+
+    async def stop(self) -> None:
+        """End the server if this manager started it."""
+        server, self._server = self._server, None
+        if server:
+            await in_thread(lambda watch: server.stop(), Watch())
+
+
+def _text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

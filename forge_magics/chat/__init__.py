@@ -1,0 +1,1 @@
+"""A conversation: its loop, its history and its export."""

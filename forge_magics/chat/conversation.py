@@ -1,0 +1,69 @@
+"""A conversation from plain Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..backends.client import Client, plain_watch
+from ..core.messages import Turn
+from ..core.settings import MAX_STEPS
+from ..errors import InputError
+from ..tools.runner import Runner
+from ..tools.spec import as_specs
+from ..tools.toolbox import Toolbox
+from .history import Entry, History
+from .loop import TurnPlan
+
+
+class Conversation:
+    """Turns that remember each other, with `tools` run as the model asks for them.
+
+    `variables` holds the objects that tools may take by name. It defaults to the globals of the
+    tools, which in a notebook are the notebook's variables.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        tools: Iterable[Any] | None = None,
+        system: str | None = None,
+        *,
+        variables: Mapping[str, Any] | None = None,
+        max_steps: int = MAX_STEPS,
+        temperature: float | None = None,
+        seed: int | None = None,
+        max_tokens: int | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        self.client = client
+        self._tools = as_specs(tools)
+        self._system, self._variables, self._max_steps = system, variables, max_steps
+        self._changes: dict[str, Any] = {
+            "temperature": temperature,
+            "seed": seed,
+            "max_tokens": max_tokens,
+            "options": options,
+        }
+        self._history = History()
+        self._runner = Runner()
+
+    def ask(self, prompt: str, *, schema: type[BaseModel] | None = None) -> Turn:
+        """Run one turn to its answer. With `schema`, `turn.value` is an instance of it."""
+        if not isinstance(prompt, str) or not prompt.strip():
+            raise InputError("The prompt must be text, and not empty.")
+        toolbox = Toolbox(self._tools, self._variables)
+        plan = TurnPlan(
+            self.client,
+            self.client._settings.but(**self._changes),
+            toolbox,
+            runner=self._runner,
+            max_steps=self._max_steps,
+            schema=schema,
+            notes=toolbox.offer().notes,
+        )
+        turn = Turn(prompt)
+        self._history.take_turn(plan, Entry(turn, self._system), plain_watch())
+        return turn

@@ -1,0 +1,111 @@
+"""`{{name}}` in prompts and options. Names, attributes and literal subscripts; never a call."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError
+
+MAX_INSERTED = 1_000_000
+_SLOT = re.compile(r"\\\{\{|\{\{(?!\{)([^{}\n]{1,500})\}\}")
+_STARTS_AS_A_NAME = re.compile(r"\s*[^\W\d]")
+_LITERAL = r"Write \{{ for literal braces."
+
+
+class Template:
+    def __init__(self, text: str) -> None:
+        self._parts: list[str | ast.expr] = []
+        end = 0
+        for slot in _SLOT.finditer(text):
+            # {{"a": 1}} and {{1, 2}} are somebody's data, and not meant for us.
+            if slot[1] is None or _STARTS_AS_A_NAME.match(slot[1]):
+                self._parts += [text[end : slot.start()], _parse(slot[1]) if slot[1] else "{{"]
+                end = slot.end()
+        self._parts.append(text[end:])
+
+    @property
+    def slots(self) -> list[ast.expr]:
+        return [part for part in self._parts if not isinstance(part, str)]
+
+    def fill(self, variables: Mapping[str, Any]) -> str:
+        pieces = [
+            part if isinstance(part, str) else _filled(part, variables) for part in self._parts
+        ]
+        text = "".join(pieces)
+        if len(text) > MAX_INSERTED:
+            raise InputError(
+                f"The text has {len(text):,} characters; the limit is {MAX_INSERTED:,}."
+            )
+        if all(type(piece) is str for piece in pieces):
+            return text
+        from ..core.messages import Worded
+
+        return Worded.of(text, "".join(getattr(piece, "stable", piece) for piece in pieces))
+
+
+def _parse(source: str) -> ast.expr:
+    try:
+        node = slot = ast.parse(source.strip(), mode="eval").body
+        while isinstance(node, ast.Attribute | ast.Subscript):
+            if isinstance(node, ast.Subscript):
+                ast.literal_eval(node.slice)
+            node = node.value
+        if isinstance(node, ast.Name):
+            return slot
+    except (SyntaxError, ValueError, TypeError):
+        pass
+    raise InputError(
+        f"{{{{{source}}}}} is not a name, name.attribute or name[key]. "
+        f"Compute the value in a variable first. {_LITERAL}"
+    )
+
+
+def root_of(node: ast.expr) -> tuple[str, Any]:
+    """The name that a slot starts with, and the key or attribute right after it, if any."""
+    key = None
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        key = node.attr if isinstance(node, ast.Attribute) else ast.literal_eval(node.slice)
+        node = node.value
+    assert isinstance(node, ast.Name)
+    return node.id, key
+
+
+def value_of(node: ast.expr, variables: Mapping[str, Any]) -> Any:
+    if isinstance(node, ast.Name):
+        if node.id not in variables:
+            raise InputError(f"{{{{{node.id}}}}}: there is no variable {node.id}. {_LITERAL}")
+        return variables[node.id]
+    assert isinstance(node, ast.Attribute | ast.Subscript)
+    owner = value_of(node.value, variables)
+    try:
+        if isinstance(node, ast.Subscript):
+            return owner[ast.literal_eval(node.slice)]
+        if isinstance(owner, Mapping) and node.attr in owner:
+            return owner[node.attr]
+        return getattr(owner, node.attr)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{{{{{ast.unparse(node)}}}}} can't be looked up ({cause}).") from None
+
+
+def _filled(slot: ast.expr, variables: Mapping[str, Any]) -> str:
+    value = value_of(slot, variables)
+    try:
+        return _word(value)
+    except Exception as error:
+        raise InputError(f"{{{{{ast.unparse(slot)}}}}} can't be written as text: {error}") from None
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, str | int | float | None):
+        return str(value)
+    from ..tools import frames, results
+
+    if frames.is_tabular(value):
+        return results.tell(value).text
+    if isinstance(value, set | frozenset):
+        return f"{{{', '.join(sorted(map(repr, value)))}}}"
+    return str(value)

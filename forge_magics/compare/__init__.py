@@ -1,0 +1,1 @@
+"""The same prompts in several modes or on several servers."""

@@ -1,0 +1,1 @@
+"""Messages, calls, notes, events and request settings: what every layer speaks in."""

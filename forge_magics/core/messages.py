@@ -1,0 +1,215 @@
+"""Messages, calls, steps and turns: data only."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+Message = dict[str, Any]
+Status = Literal["proposed", "running", "done", "failed", "invalid", "refused", "interrupted"]
+
+ERROR_PREFIX = "Error: "
+
+
+class Worded(str):
+    """Text that we worded, carrying a stand-in that stays the same if our wording changes."""
+
+    stable: str
+
+    @classmethod
+    def of(cls, text: str, stable: str) -> Worded:
+        worded = cls(text)
+        worded.stable = stable
+        return worded
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`prompt_tokens` includes `cached_tokens`. `seconds` is time spent waiting for the model."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    requests: int = 0
+    seconds: float = 0.0
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.requests + other.requests,
+            round(self.seconds + other.seconds, 3),
+        )
+
+
+@dataclass
+class Exchange:
+    """One request and its raw reply."""
+
+    purpose: str
+    request: dict[str, Any]
+    reply: str
+    usage: Usage
+
+
+@dataclass
+class Table:
+    """The first rows of a frame, as text."""
+
+    caption: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+@dataclass
+class ToolCall:
+    """A call that the model asked for. Once it has run, it has a `result` or an `error`."""
+
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    id: str = ""
+    reasoning: str = field(default="", repr=False)
+    result: Any = None
+    error: str | None = None
+    status: Status = field(default="proposed", repr=False, compare=False)
+    told: str = field(default="", repr=False, compare=False)
+    handle: str | None = field(default=None, repr=False, compare=False)
+    table: Table | None = field(default=None, repr=False, compare=False)
+    printed: str = field(default="", repr=False, compare=False)
+    images: list[dict[str, str]] = field(default_factory=list, repr=False, compare=False)
+    # These three describe the whole reply, and are set on what `send` returns.
+    message: Message = field(default_factory=dict, repr=False, compare=False)
+    usage: Usage = field(default=Usage(), repr=False, compare=False)
+    notes: list[str] = field(default_factory=list, repr=False, compare=False)
+
+    def result_message(self, value: Any) -> Message:
+        """The `tool` message that gives the model `value` as this call's result."""
+        from ..tools.results import tell
+
+        return tool_message(self, tell(value, self.name).text)
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self.arguments.items())
+        return f"{self.name}({arguments})"
+
+
+class ToolCalls(list[ToolCall]):
+    """The calls of one reply."""
+
+    message: Message
+    usage: Usage
+    notes: list[str]
+
+
+@dataclass
+class TextResponse:
+    """A reply in words."""
+
+    content: str
+    reasoning: str = ""
+    usage: Usage = field(default=Usage(), repr=False, compare=False)
+    notes: list[str] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def message(self) -> Message:
+        return {"role": "assistant", "content": self.content}
+
+
+@dataclass
+class Step:
+    """What the model decided next: calls, or an answer."""
+
+    text: str = ""
+    reasoning: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    mode: str = ""
+    model: str = ""
+    tools_told: str = ""
+    notes: list[str] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    recorded: bool = False
+    # What is wrong with the answer, if this step is one.
+    shortfall: Literal["", "cut off", "missing"] = ""
+
+    @property
+    def usage(self) -> Usage:
+        return sum((exchange.usage for exchange in self.exchanges), Usage())
+
+    @property
+    def message(self) -> Message:
+        message: Message = {"role": "assistant", "content": self.text}
+        if self.calls:
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": call.arguments},
+                }
+                for call in self.calls
+            ]
+        return message
+
+
+@dataclass(repr=False)
+class Turn:
+    """One prompt and all that followed from it."""
+
+    prompt: str
+    text: str = ""
+    value: Any = None
+    steps: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for step in self.steps for call in step.calls]
+
+    @property
+    def reasoning(self) -> str:
+        return "\n\n".join(step.reasoning for step in self.steps if step.reasoning)
+
+    @property
+    def mode(self) -> str | None:
+        return self.steps[-1].mode if self.steps else None
+
+    @property
+    def usage(self) -> Usage:
+        return sum((step.usage for step in self.steps), Usage())
+
+    def show(self) -> None:
+        """Open this turn in the inspector."""
+        from ..display.explorers import show_turn
+
+        show_turn(self)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"Turn(text={self.text!r}, calls=[{', '.join(map(str, self.calls))}])"
+
+
+def tool_message(call: ToolCall, content: str) -> Message:
+    return {"role": "tool", "tool_call_id": call.id, "name": call.name, "content": content}
+
+
+def without_results(turn: Turn) -> Turn:
+    """A copy for the history, which must not keep large objects alive."""
+    steps = [
+        replace(step, calls=[replace(call, result=None, images=[]) for call in step.calls])
+        for step in turn.steps
+    ]
+    return replace(turn, steps=steps, value=None, messages=[dict(m) for m in turn.messages])
+
+
+def question_span(messages: list[Message]) -> tuple[int, int]:
+    """Where the last run of user messages starts and ends."""
+    end = len(messages)
+    while end and messages[end - 1]["role"] != "user":
+        end -= 1
+    start = end
+    while start and messages[start - 1]["role"] == "user":
+        start -= 1
+    return start, end

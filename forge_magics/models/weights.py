@@ -1,0 +1,111 @@
+"""From a model as the user named it to a GGUF file on this machine."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from ..core.events import Progress, Watch
+from ..errors import InputError, ServerError
+from ..storage.files import cache_folder, replacing, short_hash
+
+DEFAULT = "Qwen/Qwen2.5-1.5B-Instruct-GGUF:Q4_K_M"
+FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_FALLBACK_NOTE = f"The hub refused {DEFAULT.partition(':')[0]}, so the default is {FALLBACK}."
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.]+)?")
+
+
+class HubRefusedError(ServerError):
+    """The hub answered 403 or 404."""
+
+
+def is_local(model: str) -> bool:
+    return os.path.exists(os.path.expanduser(model)) or model.lower().endswith(".gguf")
+
+
+def resolve(model: str | None, watch: Watch) -> Path:
+    if model is None:
+        return _default(watch)
+    path = Path(model).expanduser()
+    if path.is_file():
+        return path.absolute()
+    if path.is_dir():
+        files = sorted(path.resolve().iterdir())
+        stamp = repr(
+            [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
+        )
+        return _remembered(stamp) or _remember(stamp, _fetch(str(path.resolve()), stamp, watch))
+    if is_local(model) or not _REPOSITORY.fullmatch(model):
+        raise InputError(
+            f"There is no file or folder {model}. A model is a GGUF file, a folder, "
+            "or a hub repository written org/name or org/name:quant."
+        )
+    if known := _remembered(model.lower()):
+        return known
+    watch.before_download(model)
+    return _remember(model.lower(), _fetch(model, model.lower(), watch))
+
+
+def _default(watch: Watch) -> Path:
+    fallback = None if _remembered(DEFAULT.lower()) else _remembered("default")
+    if fallback is None:
+        try:
+            return resolve(DEFAULT, watch)
+        except HubRefusedError:
+            watch.note(_FALLBACK_NOTE)
+            fallback = _remember("default", resolve(FALLBACK, watch))
+    watch.note(_FALLBACK_NOTE)
+    return fallback
+
+
+def _remembered(name: str) -> Path | None:
+    pointer = cache_folder("names") / short_hash(name)
+    file = Path(os.fsdecode(pointer.read_bytes())) if pointer.exists() else None
+    return file if file and file.is_file() else None
+
+
+def _remember(name: str, file: Path) -> Path:
+    with replacing(cache_folder("names") / short_hash(name)) as draft:
+        draft.write_bytes(os.fsencode(file))
+    return file
+
+
+def _fetch(source: str, identity: str, watch: Watch) -> Path:
+    """Download and convert in a child, so that the kernel keeps none of the memory."""
+    folder = cache_folder("models") / short_hash(identity)
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            [sys.executable, "-m", "forge_magics.models.fetch", source, str(folder)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        ) as child,
+    ):
+        assert child.stdout
+        try:
+            with watch.aborting(child.terminate):
+                for line in child.stdout:
+                    match json.loads(line):
+                        case ["progress", label, fraction]:
+                            watch.emit(Progress(label, fraction))
+                        case ["note", text]:
+                            watch.note(text)
+                        case ["done", path]:
+                            return Path(path)
+                        case ["refused", message]:
+                            raise HubRefusedError(message)
+                        case ["failed", message]:
+                            raise ServerError(message)
+        finally:
+            child.terminate()
+        watch.check()
+        errors.seek(0)
+        last_words = errors.read().decode(errors="replace").strip()[-400:]
+        raise ServerError(f"Preparing {source} stopped early. {last_words}")

@@ -1,1 +1,0 @@
-"""Find, start, watch and stop server processes, and fetch their models."""

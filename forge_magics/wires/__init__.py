@@ -1,0 +1,1 @@
+"""HTTP transport, and one file per wire protocol."""

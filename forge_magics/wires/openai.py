@@ -1,0 +1,233 @@
+"""The OpenAI chat protocol, with the extras of llama.cpp's server where that is what answers."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import PureWindowsPath
+from typing import Any
+
+from ..core.events import Watch
+from ..core.messages import Message, Usage
+from ..errors import InputError, ServerDownError, ServerError
+from .transport import RejectedError, Transport, parse_url
+from .wire import Capabilities, OnDelta, RawCall, Reply, Request, Token, Wire
+
+# Fields that some hosted services refuse by name, and what they take in their place.
+_STAND_INS = {"max_tokens": "max_completion_tokens", "stream_options": None}
+
+
+class OpenAIWire(Wire):
+    def __init__(
+        self, url: str, model: str | None, key: str | None = None, tools: bool | None = None
+    ) -> None:
+        super().__init__()
+        address = parse_url(url)
+        path = address.path.rstrip("/").removesuffix("/chat/completions")
+        versioned_elsewhere = not path.endswith("/v1") and re.search(r"/v\d", path)
+        self._api = "" if versioned_elsewhere else "/v1"
+        self.transport = Transport(address.copy_with(path=path.removesuffix("/v1")), key)
+        self._model = model
+        self._tools = tools
+        self._refused: set[str] = set()
+
+    def models(self, watch: Watch) -> list[str]:
+        return [_file_name(entry["id"]) for entry in self._listing(watch)]
+
+    def recipe(self) -> Callable[[], Wire]:
+        url, key = str(self.transport.url), self.transport.key
+        return functools.partial(OpenAIWire, url, self._model, key, self._tools)
+
+    def _listing(self, watch: Watch) -> list[dict[str, Any]]:
+        listing = self.transport.json(f"{self._api}/models", watch)
+        entries = (listing.get("data") or []) if isinstance(listing, dict) else []
+        return [entry for entry in entries if isinstance(entry, dict) and "id" in entry]
+
+    def _probe(self, watch: Watch) -> Capabilities:
+        if not self._model:
+            self._model = self._only_model(watch)
+        try:
+            props = self.transport.json("/props", watch, timeout=60)
+        except ServerError as error:
+            # Only llama.cpp has /props, and a gateway may answer 401 for any unknown path.
+            if isinstance(error, ServerDownError):
+                with contextlib.suppress(RejectedError):
+                    self._listing(watch)
+            props = None
+        if not isinstance(props, dict):
+            return Capabilities(_file_name(self._model), tools=self._tools)
+        template = props.get("chat_template") or ""
+        return Capabilities(
+            model=_file_name(props.get("model_alias") or self._model),
+            template=template,
+            tools=_takes_tools(props) if self._tools is None else self._tools,
+            context=(props.get("default_generation_settings") or {}).get("n_ctx"),
+            slots=props.get("total_slots") or 1,
+            continues="chat_template_caps" in props,
+        )
+
+    def _only_model(self, watch: Watch) -> str:
+        names = [str(entry["id"]) for entry in self._listing(watch)]
+        if len(names) != 1:
+            raise InputError(f"Name a model. This server has: {', '.join(names[:20]) or 'none'}.")
+        return names[0]
+
+    def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
+        reply = Reply(self._body(request))
+        try:
+            self._read(reply, request, watch, on_delta)
+        except RejectedError as error:
+            named = {
+                name
+                for name, stand_in in _STAND_INS.items()
+                if name in reply.body and (stand_in or name) in error.detail
+            }
+            if (
+                error.status not in (400, 422)
+                or named <= self._refused
+                or "context" in error.detail
+            ):
+                raise
+            self._refused |= named
+            return self._exchange(request, watch, on_delta)
+        except (AttributeError, KeyError, TypeError):
+            raise ServerError(
+                f"{self.transport.address} doesn't speak the OpenAI protocol. Check the backend."
+            ) from None
+        return reply
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        settings = request.settings
+        body: dict[str, Any] = {
+            "model": self._model,
+            "messages": [_on_the_wire(message) for message in request.messages],
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "temperature": settings.temperature,
+            "max_tokens": settings.max_tokens,
+        }
+        if settings.seed is not None:
+            body["seed"] = settings.seed
+        if settings.think is not None:
+            body["chat_template_kwargs"] = {"enable_thinking": settings.think}
+        if request.tools:
+            body["tools"] = request.tools
+            # llama.cpp alone defaults to one call a reply.
+            if self._capabilities and self._capabilities.continues:
+                body["parallel_tool_calls"] = True
+        if request.schema:
+            answer = {"name": "answer", "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": answer}
+        if request.grammar:
+            body["grammar"] = request.grammar
+        if request.stop:
+            body["stop"] = request.stop
+        if request.top_tokens:
+            body |= {"logprobs": True, "top_logprobs": request.top_tokens}
+        for name in self._refused:
+            value = body.pop(name)
+            if stand_in := _STAND_INS[name]:
+                body[stand_in] = value
+        return body | settings.options
+
+    def _chunks(self, body: dict[str, Any], timeout: float, watch: Watch) -> Iterator[Any]:
+        """Each event of the stream, with None for its end mark."""
+        unstreamed: list[str] = []
+        for line in self.transport.lines(f"{self._api}/chat/completions", watch, body, timeout):
+            field, _, data = line.strip().partition(":")
+            if field == "error":
+                raise self.transport.rejected(200, data)
+            if field == "data":
+                yield None if data.strip() == "[DONE]" else self.transport.decode(data)
+            elif unstreamed or field.startswith(("{", "<")):
+                unstreamed.append(line)
+        if unstreamed:
+            yield self.transport.decode("\n".join(unstreamed))
+            yield None
+
+    def _read(self, reply: Reply, request: Request, watch: Watch, on_delta: OnDelta) -> None:
+        text: list[str] = []
+        reasoning: list[str] = []
+        calls: dict[Any, RawCall] = {}
+        finished = False
+        for chunk in self._chunks(reply.body, request.settings.timeout, watch):
+            if chunk is None:
+                finished = True
+                continue
+            if chunk.get("error"):
+                raise self.transport.rejected(200, chunk)
+            if usage := chunk.get("usage"):
+                cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+                reply.usage = Usage(
+                    usage.get("prompt_tokens") or 0,
+                    usage.get("completion_tokens") or 0,
+                    cached or (chunk.get("timings") or {}).get("cache_n") or 0,
+                )
+            for choice in (chunk.get("choices") or [])[:1]:
+                delta = choice.get("delta") or choice.get("message") or {}
+                if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+                    reasoning.append(thought)
+                    on_delta("reasoning", thought)
+                if content := delta.get("content"):
+                    text.append(content)
+                    on_delta("text", content)
+                for part in delta.get("tool_calls") or []:
+                    _add_call_part(calls, reply.calls, part)
+                    on_delta("call", "")
+                logprobs = (choice.get("logprobs") or {}).get("content") or []
+                reply.tokens += map(Token.from_logprobs, logprobs)
+                if reason := choice.get("finish_reason"):
+                    if reason in ("abort", "error", "content_filter"):
+                        raise self.transport.rejected(200, f"it ended the reply with {reason!r}")
+                    finished, reply.cut_off = True, reason == "length"
+        if not finished:
+            raise self.transport.cut_short()
+        reply.text, reply.reasoning = "".join(text), "".join(reasoning)
+        if request.messages[-1]["role"] == "assistant":
+            # Some builds of llama.cpp repeat the start that they were given.
+            reply.text = reply.text.removeprefix(request.messages[-1]["content"])
+
+
+def _add_call_part(
+    by_index: dict[Any, RawCall], calls: list[RawCall], part: dict[str, Any]
+) -> None:
+    function = part.get("function") or {}
+    index = part.get("index")
+    call = by_index.get(index)
+    # Some servers number no call, or number them all 0.
+    is_another = call and function.get("name") and (index is None or part.get("id") != call.id)
+    if call is None or (is_another and call.name and (index is None or part.get("id"))):
+        call = by_index[index] = RawCall()
+        calls.append(call)
+    call.id = call.id or part.get("id") or ""
+    call.name = call.name or function.get("name") or ""
+    arguments = function.get("arguments")
+    if arguments is not None:
+        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _on_the_wire(message: Message) -> Message:
+    if "tool_calls" not in message:
+        return message
+    calls = []
+    for call in message["tool_calls"]:
+        arguments = json.dumps(call["function"]["arguments"], ensure_ascii=False)
+        calls.append({**call, "function": {**call["function"], "arguments": arguments}})
+    return {**message, "tool_calls": calls}
+
+
+def _takes_tools(props: dict[str, Any]) -> bool | None:
+    if "chat_template_caps" in props:
+        return bool(props["chat_template_caps"].get("supports_tool_calls"))
+    if "tools" in (props.get("chat_template") or "") or "chat_template_tool_use" in props:
+        return None
+    # An older llama.cpp whose template has no place for tools, or llamafile 0.9.
+    return False if {"chat_template", "default_generation_settings"} & props.keys() else None
+
+
+def _file_name(model: str) -> str:
+    """llama.cpp names a model by its path, which doesn't belong in a notebook."""
+    return PureWindowsPath(model).stem if model.lower().endswith(".gguf") else model

@@ -1,0 +1,39 @@
+"""Rewrites of a message list, for chat templates that accept only some shapes."""
+
+from __future__ import annotations
+
+import hashlib
+
+from ..core.messages import Message
+
+
+def merged(messages: list[Message]) -> list[Message]:
+    """Join neighbours of one role, leaving calls and results as they are."""
+    result: list[Message] = []
+    for message in messages:
+        last = result[-1] if result else {}
+        if last.get("role") == message["role"] != "tool" and "tool_calls" not in last:
+            result[-1] = {**message, "content": f"{last['content']}\n{message['content']}"}
+        else:
+            result.append(message)
+    return result
+
+
+def without_system(messages: list[Message]) -> list[Message]:
+    return merged([{**m, "role": "user"} if m["role"] == "system" else m for m in messages])
+
+
+def with_short_ids(messages: list[Message]) -> list[Message]:
+    def short(call_id: str) -> str:
+        fits = len(call_id) == 9 and call_id.isalnum()
+        return call_id if fits else hashlib.sha256(call_id.encode()).hexdigest()[:9]
+
+    result = []
+    for message in messages:
+        if "tool_calls" in message:
+            calls = [{**call, "id": short(call["id"])} for call in message["tool_calls"]]
+            message = {**message, "tool_calls": calls}
+        elif "tool_call_id" in message:
+            message = {**message, "tool_call_id": short(message["tool_call_id"])}
+        result.append(message)
+    return result

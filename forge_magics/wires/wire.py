@@ -1,0 +1,203 @@
+"""What every wire protocol offers to the modes, and the quirks they share."""
+
+from __future__ import annotations
+
+import abc
+import math
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from ..core.events import Watch
+from ..core.messages import Message, Usage
+from ..core.settings import Settings
+from ..errors import ContextError, InputError, ToolsRefusedError
+from . import rewrites
+from .transport import RejectedError
+
+OnDelta = Callable[[Literal["text", "reasoning", "call"], str], None]
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a server says of itself. None means that it doesn't say."""
+
+    model: str
+    template: str = ""
+    tools: bool | None = None
+    think: bool | None = None
+    context: int | None = None
+    slots: int = 1
+    # Goes on from an assistant message at the end of the request.
+    continues: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    settings: Settings
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    schema: dict[str, Any] | None = None
+    grammar: str | None = None
+    top_tokens: int = 0
+    stop: tuple[str, ...] = ()
+
+
+@dataclass
+class Token:
+    text: str
+    probability: float
+    likeliest: dict[str, float]
+
+    @classmethod
+    def from_logprobs(cls, entry: dict[str, Any]) -> Token:
+        tops = {top["token"]: math.exp(top["logprob"]) for top in entry.get("top_logprobs") or []}
+        return cls(entry["token"], math.exp(entry["logprob"]), tops)
+
+
+@dataclass
+class RawCall:
+    id: str = ""
+    name: str = ""
+    arguments: Any = ""
+
+
+@dataclass
+class Reply:
+    body: dict[str, Any]
+    text: str = ""
+    reasoning: str = ""
+    calls: list[RawCall] = field(default_factory=list)
+    cut_off: bool = False
+    garbled: bool = False
+    loading_seconds: float = 0
+    usage: Usage = field(default_factory=Usage)
+    tokens: list[Token] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Quirk:
+    """An error that a changed request avoids."""
+
+    error: str
+    adapt: Callable[[Request], Request]
+    note: str
+
+
+CANNOT_THINK = "This model has no thinking mode, so it was asked without one."
+
+
+def _without_thinking(request: Request) -> Request:
+    return replace(request, settings=replace(request.settings, think=None))
+
+
+def _rewriting(rewrite: Callable[[list[Message]], list[Message]]) -> Callable[[Request], Request]:
+    return lambda request: replace(request, messages=rewrite(request.messages))
+
+
+_QUIRKS = (
+    Quirk(
+        r"support thinking|chat_template_kwargs|enable_thinking", _without_thinking, CANNOT_THINK
+    ),
+    Quirk(
+        r"response_format|json_schema",
+        lambda request: replace(request, schema=None),
+        "This server can't enforce a schema, so the answer is checked afterwards.",
+    ),
+    Quirk(
+        r"\bids?\b.*\b(9|nine)\b|\b(9|nine)\b.*\bids?\b",
+        _rewriting(rewrites.with_short_ids),
+        "This model wants 9-character call ids, so it gets those.",
+    ),
+    Quirk(
+        r"system (role|messages?|prompt).{0,20}(not |un)(supported|allowed)|support.{0,20}system",
+        _rewriting(rewrites.without_system),
+        "This model has no system role, so that text leads the first message.",
+    ),
+    Quirk(
+        r"must alternate|alternating",
+        _rewriting(rewrites.merged),
+        "This model wants roles to alternate, so neighbouring messages are joined.",
+    ),
+    Quirk(
+        r"must alternate|alternating",
+        _rewriting(rewrites.without_system),
+        "This model has no system role, so that text leads the first message.",
+    ),
+)
+_OVERFLOW = re.compile(
+    r"exceeds? the (available )?context|context (length|size|window).{0,30}(exceed|is \d)"
+    r"|maximum context|prompt is too long|longer than the maximum|exceed_context",
+    re.IGNORECASE,
+)
+_TOOLS_REFUSED = re.compile(
+    r"(not|n't) support (native )?(tool|function)|requires? --jinja|enable-auto-tool-choice"
+    r"|\b(tools?|tool[ _](use|call\w*|choice)|function call\w*)\W+(is |are )?"
+    r"(not (supported|enabled|allowed|permitted)|unsupported)"
+    r"|(unsupported|unknown|unrecognized) (request )?(param|field|arg)[\w :'\"`]{0,25}tools"
+    r"|no endpoints.{0,30}tool use",
+    re.IGNORECASE,
+)
+
+
+class Wire(abc.ABC):
+    def __init__(self) -> None:
+        self._capabilities: Capabilities | None = None
+        self._quirks: list[Quirk] = []
+
+    @abc.abstractmethod
+    def models(self, watch: Watch) -> list[str]: ...
+
+    @abc.abstractmethod
+    def _probe(self, watch: Watch) -> Capabilities: ...
+
+    @abc.abstractmethod
+    def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply: ...
+
+    def recipe(self) -> Callable[[], Wire]:
+        """A way for another process to reach the same model."""
+        raise InputError("Dask workers can't use a model inside this kernel. Use a server's URL.")
+
+    def capabilities(self, watch: Watch) -> Capabilities:
+        if self._capabilities is None:
+            self._capabilities = self._probe(watch)
+        return self._capabilities
+
+    def complete(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
+        if request.settings.think is not None and self.capabilities(watch).think is False:
+            if request.settings.think:
+                watch.note(CANNOT_THINK)
+            request = _without_thinking(request)
+        for known in self._quirks:
+            if known.note == CANNOT_THINK and request.settings.think:
+                watch.note(CANNOT_THINK)
+            request = known.adapt(request)
+        started = time.perf_counter()
+        while True:
+            try:
+                reply = self._exchange(request, watch, on_delta)
+                break
+            except RejectedError as error:
+                if "Failed to parse input" in error.detail:
+                    reply = Reply({"messages": request.messages}, error.detail, garbled=True)
+                    break
+                request = self._adapted(request, error, watch)
+        seconds = round(max(0, time.perf_counter() - started - reply.loading_seconds), 3)
+        reply.usage = replace(reply.usage, requests=1, seconds=seconds)
+        return reply
+
+    def _adapted(self, request: Request, error: RejectedError, watch: Watch) -> Request:
+        if _OVERFLOW.search(error.detail):
+            raise ContextError(error.detail) from None
+        if request.tools and _TOOLS_REFUSED.search(error.detail):
+            raise ToolsRefusedError(f"the server refused tools ({error.detail})") from None
+        for quirk in _QUIRKS:
+            if re.search(quirk.error, error.detail, re.IGNORECASE):
+                adapted = quirk.adapt(request)
+                if adapted != request:
+                    self._quirks.append(quirk)
+                    watch.note(quirk.note)
+                    return adapted
+        raise error
