@@ -1,0 +1,112 @@
+"""Model-labelled tasks for `field_trial`."""
+
+from ..task import Call, Task
+
+TASKS = (
+    Task(
+        id="field_trial-01",
+        kind="single",
+        prompts=("how tall is the wheat on average",),
+        holds=(89.22,),
+        solution=lambda nb: nb.column_mean(nb.plots, "height_cm"),
+    ),
+    Task(
+        id="field_trial-02",
+        kind="single",
+        prompts=("which variety yields best",),
+        holds=("Dunlin",),
+        lacks=("Aldric", "Corvin", "Esker"),
+        solution=lambda nb: nb.mean_by(nb.plots, "yield_t_ha", "variety").idxmax(),
+    ),
+    Task(
+        id="field_trial-03",
+        kind="single",
+        prompts=("how many plots have more than 12.5 percent protien",),
+        holds=(25,),
+        solution=lambda nb: nb.count_above(nb.plots, "protein_pct", 12.5),
+    ),
+    Task(
+        id="field_trial-04",
+        kind="single",
+        prompts=("il a plu combien à gorsey sur toute la saison ?",),
+        language="fr",
+        holds=(301.4,),
+        solution=lambda nb: nb.rainfall("Gorsey"),
+    ),
+    Task(
+        id="field_trial-05",
+        kind="filters",
+        prompts=("how did esker yield with compost",),
+        holds=(6.76,),
+        solution=lambda nb: nb.mean_yield("Esker", treatment="compost"),
+    ),
+    Task(
+        id="field_trial-06",
+        kind="filters",
+        prompts=("rain at fenwick in july?",),
+        holds=(25.4,),
+        solution=lambda nb: nb.rainfall("Fenwick", "July"),
+    ),
+    Task(
+        id="field_trial-07",
+        kind="several",
+        prompts=("quanto custa a semente de aldric e a de corvin?",),
+        language="pt",
+        holds=(84.5, 67.25),
+        solution=lambda nb: (nb.seed_cost("Aldric"), nb.seed_cost("Corvin")),
+    ),
+    Task(
+        id="field_trial-08",
+        kind="chain",
+        prompts=("what does borealis yield in bushels an acre",),
+        holds=(106.3,),
+        solution=lambda nb: nb.to_bushels(nb.mean_yield("Borealis")),
+    ),
+    Task(
+        id="field_trial-09",
+        kind="chain",
+        prompts=("how much rain fell over the season at the best yielding site",),
+        holds=(361.7,),
+        solution=lambda nb: nb.rainfall(nb.mean_by(nb.plots, "yield_t_ha", "site").idxmax()),
+    ),
+    Task(
+        id="field_trial-10",
+        kind="chain",
+        prompts=("price of the seed we sowed in plot 126?",),
+        holds=(138.4,),
+        solution=lambda nb: nb.seed_cost(nb.plot_record(126)["variety"]),
+    ),
+    Task(
+        id="field_trial-11",
+        kind="follow-up",
+        prompts=("whats the median plant height", "and for protein"),
+        holds=(12.3,),
+        solution=lambda nb: nb.spread(nb.plots, "protein_pct")["median"],
+    ),
+    Task(
+        id="field_trial-12",
+        kind="follow-up",
+        prompts=("avg yield for corvin", "only at hartmoor", "same for dunlin"),
+        holds=(10.77,),
+        solution=lambda nb: nb.mean_yield("Dunlin", "Hartmoor"),
+    ),
+    Task(
+        id="field_trial-13",
+        kind="action",
+        prompts=("zeig mir einen boxplot vom ertrag pro sorte",),
+        language="de",
+        calls=(Call("boxplot", {"df": "plots", "column": "yield_t_ha", "by": "variety"}),),
+        solution=lambda nb: nb.boxplot(nb.plots, "yield_t_ha", "variety"),
+    ),
+    Task(
+        id="field_trial-14",
+        kind="no tool",
+        prompts=("whats the green pigment in leaves called",),
+        holds=(("chlorophyll", "chlorophyl"),),
+    ),
+    Task(
+        id="field_trial-15",
+        kind="unanswerable",
+        prompts=("whats the soil ph at ivelet",),
+    ),
+)
