@@ -82,7 +82,7 @@ class TestEveryBackend:
 
     def test_streaming_can_be_cancelled(self, backend, mode):
         client = backend.client(mode=mode)
-        watch = Watch(lambda event: isinstance(event, Delta) and watch.cancel())
+        watch = Watch(lambda event: isinstance(event, Delta) and watch.stop.request())
         with pytest.raises(CancelledError):
             client._step(
                 Ask([{"role": "user", "content": "Tell a long story."}], Settings(mode)), watch

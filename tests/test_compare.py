@@ -156,3 +156,14 @@ def test_an_interrupt_keeps_the_finished_runs(kernel, server):
     output = kernel.attempt("%%forge_compare --runs 3 --into result\nHi", interrupt_when="stuck")
     assert "Interrupted" in output.error
     assert kernel.value("[row['answer'] for row in result.rows]") == "['a', 'b']"
+
+
+def test_identical_repairs_each_count_live_and_replayed(nb, server):
+    nb.run("def echo(n: int): return n")
+    slips = [Say(calls=[("echo", f"{{'n': {n},,}}")]) for n in range(3)]
+    server.will(*slips, "ok")
+    for _ in range(2):
+        nb.run("%forge_record r.jsonl")
+        nb.run("%%forge_compare --mode native --into c\nGo")
+        assert nb["c"].rows[0]["repairs"] == 3
+    assert len(server.requests) == 4

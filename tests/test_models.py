@@ -90,7 +90,7 @@ def test_a_refused_default_falls_back_in_one_line(hub, status):
         watch = Watch()
         hub.asked.clear()
         assert weights.resolve(None, watch).read_bytes() == b"smol"
-        assert watch.notes[0] == f"The hub refused {QWEN}, so the default is {LARGE}."
+        assert str(watch.notes[0]) == f"The hub refused {QWEN}, so the default is {LARGE}."
     assert not hub.asked
 
 
@@ -139,8 +139,8 @@ def test_a_folder_converts_whole_or_not_at_all(tiny_folder, tiny_gguf, hub, tmp_
     converted = weights.resolve(str(folder), Watch())
     assert converted.stat().st_size == tiny_gguf.stat().st_size
     converted.unlink()
-    with (folder / "model.safetensors").open("r+b") as weights:
-        weights.truncate(50_000_000)
+    with (folder / "model.safetensors").open("r+b") as stream:
+        stream.truncate(50_000_000)
     with pytest.raises(ForgeError, match="cut short"):
         weights.resolve(str(folder), Watch())
     assert not list(tmp_path.rglob("*.gguf*"))

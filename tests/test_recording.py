@@ -13,7 +13,7 @@ from conftest import free_port
 from scripted import Refuse, Say, call
 
 from forge_magics import ForgeError
-from forge_magics.recording import fingerprint
+from forge_magics.recording.fingerprints import fingerprint
 from forge_magics.storage.journal import Journal
 from forge_magics.tools import results
 

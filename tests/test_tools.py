@@ -313,7 +313,7 @@ def test_specs_from_a_schema_or_a_class(server):
     server.will(Say(calls=calls), "ok")
     turn = Conversation(OpenAIClient("m", server.url), tools).ask("Go")
     assert [made.result for made in turn.calls] == [{"item": "tea", "count": 1}, 8, None]
-    assert "greater than or equal to 1" in turn.calls[2].error
+    assert "minimum of 1" in turn.calls[2].error
 
 
 def test_the_decorator_returns_the_function_and_refuses_a_bare_name():

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Protocol
 
-from .. import recording
-from ..core.events import ProgressLines, Watch, in_thread
+from ..core import seam
+from ..core.events import ProgressLines, Watch
 from ..core.messages import Message, Step, TextResponse, ToolCalls
 from ..core.settings import Settings
+from ..core.stop import in_thread
 from ..errors import ServerDownError
 from ..modes.asking import Ask
 from ..modes.stepper import Stepper
@@ -18,9 +19,13 @@ from ..tools.toolbox import Toolbox
 from ..wires.wire import Wire
 
 
-def plain_watch() -> Watch:
+class StepStore(Protocol):
+    def step(self, label: str, ask: Ask, live: Callable[[Watch], Step], watch: Watch) -> Step: ...
+
+
+def plain_watch(store: StepStore | None) -> Watch:
     """For callers with no display. A recorded cell must print the same when it is replayed."""
-    return Watch() if recording.active() else Watch(ProgressLines())
+    return Watch() if store else Watch(ProgressLines())
 
 
 class Client:
@@ -59,7 +64,9 @@ class Client:
         )
         offer = Toolbox(tools or []).offer()
         ask = Ask(normalized(messages), settings, offer.tools, offer.variables, notes=offer.notes)
-        step = await in_thread(lambda watch: self._step(ask, watch), plain_watch())
+        store = seam.notebook_tape()
+        watch = plain_watch(store)
+        step = await in_thread(lambda: self._step(ask, watch, store), watch.stop)
         if not step.calls:
             return TextResponse(step.text, step.reasoning, step.usage, step.notes)
         calls = ToolCalls(step.calls)
@@ -67,8 +74,8 @@ class Client:
             holder.message, holder.usage, holder.notes = step.message, step.usage, step.notes
         return calls
 
-    def _step(self, ask: Ask, watch: Watch) -> Step:
-        def live() -> Step:
+    def _step(self, ask: Ask, watch: Watch, store: StepStore | None = None) -> Step:
+        def live(watch: Watch) -> Step:
             before = len(watch.notes)
             for note in ask.notes:
                 watch.note(note)
@@ -79,11 +86,10 @@ class Client:
                 if self._explain_loss:
                     self._explain_loss(watch)
                 raise
-            step.notes = watch.notes[before:]
+            step.noted = watch.notes[before:]
             return step
 
-        store = recording.active()
-        step = store.step(self._label, ask, live, watch) if store else live()
+        step = store.step(self._label, ask, live, watch) if store else live(watch)
         if ask.settings.mode == "auto":
             found = self._stepper.auto_mode if self._stepper else None
             self._auto_mode = step.mode if step.recorded else found

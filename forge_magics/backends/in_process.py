@@ -6,7 +6,7 @@ import contextlib
 import os
 from typing import Any
 
-from ..core.events import Progress, Watch
+from ..core.events import Progress, Watch, WillDownload
 from ..errors import InputError, ServerError
 from ..models.weights import FALLBACK
 from ..wires.transformers import TransformersWire
@@ -60,7 +60,7 @@ def _load(source: str, watch: Watch) -> Any:
         isinstance(try_to_load_from_cache(source, name), str) for name in weights
     )
     if not is_here:
-        watch.before_download(source)
+        watch.emit(WillDownload(source))
     watch.emit(Progress(f"Loading {source}"))
     has_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
     # Most CPUs have no fast half-precision arithmetic.

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from ..errors import InputError, ServerError
 from ..models import weights
 from ..storage.files import cache_folder, replacing, short_hash
 from ..wires.openai import OpenAIWire
+from .attach import attach_openai
 from .plan import CONTEXT, Plan, Running, gguf_identity, template_text
 from .process import ServerProcess, claim_port
 
@@ -82,6 +84,8 @@ def start_embedded(plan: Plan, watch: Watch) -> Running:
 
 
 def start_program(plan: Plan, watch: Watch) -> Running:
+    if plan.url:
+        return attach_openai(replace(plan, model=plan.model or "model"), watch)
     if plan.model and plan.model.lower().endswith((".llamafile", ".llamafile.exe")):
         file = Path(plan.model).expanduser().absolute()
         if not file.is_file():

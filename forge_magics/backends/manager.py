@@ -8,21 +8,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .. import recording
-from ..core.events import Event, Note, Progress, ProgressLines, Watch, in_thread
+from ..core import seam
+from ..core.events import Event, Progress, ProgressLines, Watch
+from ..core.notes import Note
 from ..core.settings import Settings
+from ..core.stop import Stop, in_thread
 from ..errors import InputError, ServerDownError
 from ..wires.wire import Wire
-from . import clients
-from .attach import start
+from . import clients, registry
 from .client import Client
 from .plan import Plan, Running
-
-_CLIENTS: dict[str, type[Client]] = {
-    "ollama": clients.OllamaClient,
-    "openai": clients.OpenAIClient,
-    "transformers": clients.TransformersClient,
-}
 
 
 class Server:
@@ -46,7 +41,7 @@ class Server:
         self.label = self.client._label = label
 
     def new_client(self, settings: Settings) -> Client:
-        kind = _CLIENTS.get(self.plan.backend, clients.LlamafileClient)
+        kind: type[Client] = registry.load(self.plan.row.client)
         # The subclasses differ only in how they find a server, and this one is found.
         client = kind.__new__(kind)
         Client.__init__(client, self.connect, self.label, settings, self._explain)
@@ -54,7 +49,7 @@ class Server:
 
     @property
     def is_attached(self) -> bool:
-        is_remote = self.plan.backend != "transformers"
+        is_remote = not self.plan.row.in_process
         return is_remote and self.running is not None and self.running.process is None
 
     def crash(self) -> str | None:
@@ -64,25 +59,26 @@ class Server:
         with self._starting:
             if self._stopped:
                 raise ServerDownError("This server was stopped. Start it, and get a new client.")
-            self.running = self.running or start(self.plan, watch)
+            if self.running is None:
+                self.plan.check()
+                self.running = registry.load(self.plan.row.start)(self.plan, watch)
+            running = self.running
         if crash := self.crash():
             raise ServerDownError(f"Run %forge_server to start the server again. {crash}")
-        return self.running.wire
+        return running.wire
 
     def _explain(self, watch: Watch) -> None:
         """After a broken connection, raise the crash behind it, if there was one."""
         if self.running and self.running.process:
-            watch.sleep(0.5)
+            watch.stop.sleep(0.5)
             self.connect(watch)
 
     def start(self, watch: Watch) -> None:
-        """Under a recording, nothing starts until a reply is really needed."""
-        if not recording.active():
-            try:
-                self.connect(watch).capabilities(watch)
-            except BaseException:
-                self.stop()
-                raise
+        try:
+            self.connect(watch).capabilities(watch)
+        except BaseException:
+            self.stop()
+            raise
 
     def stop(self) -> None:
         running, self.running, self._stopped = self.running, None, True
@@ -133,13 +129,17 @@ class ServerManager:
             await self.stop()
             self._server = Server(plan)
         self._server.use(self._server.label, mode)
-        lines = ProgressLines()
+        if seam.notebook_tape():
+            # Under a recording, nothing starts until a reply is really needed.
+            return
+        lines, server = ProgressLines(), self._server
 
         def report(event: Event) -> None:
-            lines(Progress(event.text) if isinstance(event, Note) else event)
+            lines(Progress(str(event)) if isinstance(event, Note) else event)
 
+        watch = Watch(report)
         try:
-            await in_thread(self._server.start, Watch(report))
+            await in_thread(lambda: server.start(watch), watch.stop)
         except BaseException:
             self._server = None
             raise
@@ -155,7 +155,7 @@ class ServerManager:
         """End the server if this manager started it."""
         server, self._server = self._server, None
         if server:
-            await in_thread(lambda watch: server.stop(), Watch())
+            await in_thread(server.stop, Stop())
 
 
 def _text(value: Any) -> Any:

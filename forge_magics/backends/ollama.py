@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from ..core.events import Progress, Watch
+from ..core.events import Progress, Watch, WillDownload
+from ..core.notes import Kind
 from ..errors import InputError, ServerDownError
 from ..models import weights
 from ..storage.files import short_hash
@@ -30,7 +31,7 @@ def start_ollama(plan: Plan, watch: Watch) -> Running:
         process = _start_daemon(plan, wire.transport.url.port, watch)
         wire = OllamaWire(process.url, wire.model, plan.ctx or CONTEXT)
     if plan.slots and process is None:
-        watch.note("This Ollama was running already, so --slots only sets how much we ask at once.")
+        watch.note(Kind.SLOTS_UNUSED())
     try:
         _provide_model(plan, wire, watch)
     except BaseException:
@@ -56,7 +57,7 @@ def _provide_model(plan: Plan, wire: OllamaWire, watch: Watch) -> None:
     elif plan.chat_template:
         raise InputError("With Ollama, --chat-template needs a GGUF file as the model.")
     elif not wire.has_model(watch):
-        watch.before_download(wire.model)
+        watch.emit(WillDownload(wire.model))
         wire.pull(watch)
 
 

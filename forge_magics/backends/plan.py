@@ -9,23 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.events import Watch
+from ..core.notes import Kind
 from ..errors import InputError
+from ..models.families import family_of
+from .registry import BACKENDS, Backend
 
 if TYPE_CHECKING:
     from ..wires.wire import Wire
     from .process import ServerProcess
 
-BACKENDS = ("embedded", "ollama", "llama-server", "llamafile", "openai", "transformers")
 CONTEXT = 8192
-_TEMPLATES = Path(__file__).parent.with_name("models") / "templates"
-_UNUSED = {
-    "embedded": ("url", "api_key_env", "program", "tokenizer"),
-    "ollama": ("flags", "tokenizer"),
-    "llama-server": ("tokenizer",),
-    "llamafile": ("tokenizer",),
-    "openai": ("chat_template", "program", "flags", "tokenizer"),
-    "transformers": ("url", "port", "api_key_env", "program", "flags"),
-}
 
 
 @dataclass(frozen=True)
@@ -53,11 +46,13 @@ class Plan:
                 raise InputError(f"--{name} must be 1 or more.")
         if any(flag.partition("=")[0] == "--port" for flag in self.flags):
             raise InputError("Put --port before the --, so that we know where the server listens.")
-        self._refuse(_UNUSED[self.backend], f"the {self.backend} backend")
+        self._refuse(self.row.unused, f"the {self.backend} backend")
         if self.url:
-            self._refuse(("port", "program", "flags"), "a server attached with --url")
-            if self.backend != "ollama":
-                self._refuse(("chat_template",), "a server attached with --url")
+            self._refuse(self.row.unused_with_url, "a server attached with --url")
+
+    @property
+    def row(self) -> Backend:
+        return BACKENDS[self.backend]
 
     def _refuse(self, names: tuple[str, ...], subject: str) -> None:
         for name in names:
@@ -82,13 +77,13 @@ class Plan:
         return os.environ[self.api_key_env]
 
     def template(self, identity: str, dialect: str, watch: Watch) -> Path | None:
-        """The user's template, or ours for a model whose own template ignores tools."""
+        """The user's template, or ours where the backend would have none that shows tools."""
         if self.chat_template:
             return Path(self.chat_template).expanduser().absolute()
-        if "smollm2" not in identity.lower():
-            return None
-        watch.note("SmolLM2's own chat template ignores tools, so a tool-aware one is in use.")
-        return _TEMPLATES / f"smollm2.{dialect}"
+        family = family_of(identity)
+        if family.template_ignores_tools:
+            watch.note(Kind.OWN_TEMPLATE(family=family.name))
+        return family.template(dialect)
 
 
 @dataclass

@@ -105,7 +105,7 @@ class ServerProcess:
                     with contextlib.suppress(httpx.TransportError):
                         if client.get(self.url + path).status_code != 503:
                             return
-                    watch.sleep(0.1)
+                    watch.stop.sleep(0.1)
             raise ServerDownError(
                 f"The server was not ready after {START_SECONDS} s. Its log ends:\n{self.log(8)}"
             )

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..backends.client import Client, plain_watch
-from ..core.messages import Turn
+from ..core import seam
+from ..core.messages import Prompt, Turn, new_turn
 from ..core.settings import MAX_STEPS
 from ..errors import InputError
 from ..tools.runner import Runner
@@ -63,7 +64,8 @@ class Conversation:
             max_steps=self._max_steps,
             schema=schema,
             notes=toolbox.offer().notes,
+            tape=seam.notebook_tape(),
         )
-        turn = Turn(prompt)
-        self._history.take_turn(plan, Entry(turn, self._system), plain_watch())
+        turn = new_turn(Prompt(prompt))
+        self._history.take_turn(plan, Entry(turn, self._system), plain_watch(plan.tape))
         return turn

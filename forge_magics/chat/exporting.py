@@ -4,30 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from ..core.messages import Worded
 from ..errors import InputError
 from ..modes.transcript import normalized
+from ..storage import conversation
+from ..storage.conversation import StoredEntry
 from ..storage.files import replacing
-from ..storage.journal import check_header, encoded
 from ..tools.arguments import faults
 from .history import Entry
-
-VERSION = 1
-_ENTRY = TypeAdapter(Entry)
 
 
 def export(entries: list[Entry], file: Path) -> None:
     if file.suffix.lower() == ".json":
-        turns = [_stored(entry) for entry in entries]
-        content = encoded(
-            {"format": "forge-magics-conversation", "version": VERSION, "turns": turns}, 1
-        )
+        content = conversation.to_bytes([_stored(entry) for entry in entries])
     elif file.suffix.lower() == ".md":
         content = _report(entries).encode(errors="backslashreplace")
     else:
@@ -46,31 +38,37 @@ def load(file: Path) -> list[Entry]:
         raise InputError(f"Can't read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not JSON ({error}). Only a .json export loads.") from None
-    check_header(document, "conversation", VERSION, file.name)
     try:
-        return [_restored(stored) for stored in document["turns"]]
+        return [_restored(stored) for stored in conversation.entries_in(document, file.name)]
     except ValidationError as error:
         raise InputError(f"{file.name} is damaged: {faults(error)}.") from None
     except (KeyError, TypeError, InputError) as error:
         raise InputError(f"{file.name} is damaged: {error}") from None
 
 
-def _stored(entry: Entry) -> dict[str, Any]:
-    stored = _ENTRY.dump_python(entry, exclude_defaults=True, exclude={"cell", "fresh"})
-    stored["turn"]["messages"] = [
-        {**m, "stable": m["content"].stable} if isinstance(m["content"], Worded) else m
-        for m in entry.turn.messages
-    ]
-    return dict(stored)
+def _stored(entry: Entry) -> StoredEntry:
+    return StoredEntry(
+        turn=conversation.stored_turn(entry.turn),
+        system=entry.system,
+        chosen=entry.chosen,
+        server=entry.server,
+        command=entry.command,
+        tools=entry.tools,
+        skipped=entry.skipped,
+    )
 
 
-def _restored(stored: Any) -> Entry:
-    entry = _ENTRY.validate_python(stored)
-    entry.turn.messages = normalized(entry.turn.messages)
-    for message in entry.turn.messages:
-        if "stable" in message:
-            message["content"] = Worded.of(message["content"], str(message.pop("stable")))
-    return replace(entry, cell=None, fresh=False)
+def _restored(stored: StoredEntry) -> Entry:
+    stored.turn.messages = normalized(stored.turn.messages)
+    return Entry(
+        turn=conversation.live_turn(stored.turn),
+        system=stored.system,
+        chosen=stored.chosen,
+        server=stored.server,
+        command=stored.command,
+        tools=stored.tools,
+        skipped=stored.skipped,
+    )
 
 
 def _fenced(text: str, language: str = "text") -> str:

@@ -52,7 +52,7 @@ class History:
         """Give `plan` the messages and handles that its turn starts from."""
         turns = [] if fresh else [entry.turn for entry in self.current]
         opening: list[Message] = [{"role": "system", "content": system}] if system else []
-        plan.history = opening + [message for turn in turns for message in turn.messages]
+        plan.history = opening + [message for turn in turns for message in turn._transcript()]
         plan.toolbox.handles = {
             name: value
             for name, (maker, value) in self.handles.items()

@@ -8,12 +8,13 @@ from pydantic import BaseModel
 
 from ..backends.client import Client
 from ..core.events import Stepped, Watch
-from ..core.messages import Message, Step, Turn, tool_message
+from ..core.messages import About, Message, Step, ToolCall, Turn, tool_message
+from ..core.notes import Kind, Note
 from ..core.settings import MAX_STEPS, Settings
 from ..errors import InputError, ModelError
 from ..modes.asking import Ask
+from ..recording.tape import NO_ANSWER, Tape
 from ..tools.arguments import faults
-from ..tools.results import stable
 from ..tools.runner import Runner, fail
 from ..tools.spec import schema_of
 from ..tools.toolbox import Toolbox
@@ -31,7 +32,8 @@ class TurnPlan:
     max_steps: int = MAX_STEPS
     schema: type[BaseModel] | None = None
     dry_run: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    tape: Tape | None = None
 
     def __post_init__(self) -> None:
         if self.max_steps < 1:
@@ -43,14 +45,14 @@ class TurnPlan:
 
 
 def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
-    """Fill `turn` in. If this raises, `turn` holds what happened, and its messages are valid."""
-    turn.notes = watch.notes
-    turn.messages.append({"role": "user", "content": turn.prompt})
+    """Fill a new turn in. If this raises, it holds what happened, and its messages are valid."""
     try:
         _steps(plan, turn, watch)
     except BaseException:
-        _close_early(turn)
+        _close_early(plan, turn)
         raise
+    finally:
+        turn._keep_notes(watch.notes)
     if plan.schema and not (plan.dry_run and turn.calls):
         try:
             turn.value = plan.schema.model_validate_json(turn.text)
@@ -63,39 +65,39 @@ def _steps(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
     while stop_reason is None:
         step = _next_step(plan, turn, watch, must_answer=False)
         if step.calls and turn.steps and _asked_for(step) == _asked_for(turn.steps[-1]):
-            stop_reason = "The model repeated its last calls, which were not run again"
+            stop_reason = Kind.REPEATED()
             step.calls = []
             step.text = ""
             _add(step, turn, watch)
             break
         _add(step, turn, watch)
-        turn.messages.append(step.message)
+        turn._add(step.message)
         if not step.calls:
             turn.text = step.text
             return
         if plan.dry_run:
             for call in step.calls:
                 plan.runner.check(call, plan.toolbox, watch)
-            watch.note("Dry run: nothing was run, and the turn is not kept.")
+            watch.note(Kind.DRY_RUN())
             return
         for call in step.calls:
-            watch.check()
+            watch.stop.check()
             plan.runner.run(call, plan.toolbox, watch)
-            turn.messages.append(tool_message(call, call.told))
+            _add_result(plan, turn, call)
         stop_reason = _reason_to_stop(turn, plan.max_steps)
-    watch.note(f"{stop_reason}; the answer comes from what is known.")
+    watch.note(stop_reason)
     step = _next_step(plan, turn, watch, must_answer=True)
-    if step.calls or not step.text:
+    if is_missing := bool(step.calls or not step.text):
         step.calls, step.text, step.shortfall = [], _what_is_known(turn), "missing"
     _add(step, turn, watch)
     turn.text = step.text
-    turn.messages.append(step.message)
+    turn._add(step.message, _no_answer(plan) if is_missing else None)
 
 
 def _next_step(plan: TurnPlan, turn: Turn, watch: Watch, must_answer: bool) -> Step:
     offer = plan.toolbox.offer()
     ask = Ask(
-        messages=[*plan.history, *turn.messages],
+        messages=[*plan.history, *turn._transcript()],
         settings=plan.settings,
         tools=offer.tools,
         variables=offer.variables,
@@ -104,7 +106,7 @@ def _next_step(plan: TurnPlan, turn: Turn, watch: Watch, must_answer: bool) -> S
         must_answer=must_answer,
         notes=() if turn.steps else plan.notes,
     )
-    return plan.client._step(ask, watch)
+    return plan.client._step(ask, watch, plan.tape)
 
 
 def _add(step: Step, turn: Turn, watch: Watch) -> None:
@@ -112,33 +114,44 @@ def _add(step: Step, turn: Turn, watch: Watch) -> None:
     watch.emit(Stepped(step))
 
 
+def _add_result(plan: TurnPlan, turn: Turn, call: ToolCall) -> None:
+    try:
+        stand_in = plan.tape.stand_in(call) if plan.tape else None
+    except Exception:
+        # A value that can't be walked to its end is known by the part that the model read.
+        stand_in = None
+    turn._add(tool_message(call, call.told), About(call.status, call.handle, stand_in))
+
+
 def _asked_for(step: Step) -> list[tuple[str, object]]:
     return [(call.name, call.arguments) for call in step.calls]
 
 
-def _reason_to_stop(turn: Turn, max_steps: int) -> str | None:
+def _reason_to_stop(turn: Turn, max_steps: int) -> Note | None:
     recent = turn.steps[-INVALID_STEPS:]
     if sum(all(c.status == "invalid" for c in step.calls) for step in recent) == INVALID_STEPS:
-        return f"The model made invalid calls {INVALID_STEPS} times in a row"
+        return Kind.KEPT_INVALID(count=INVALID_STEPS)
     if len(turn.steps) >= max_steps:
-        return f"The step limit of {max_steps} was reached (see --max-steps)"
+        return Kind.STEP_LIMIT(limit=max_steps)
     return None
 
 
 def _what_is_known(turn: Turn) -> str:
     lines = [f"- `{call}` gave: {call.told}" for call in turn.calls]
-    return stable(
-        "\n".join(["The model gave no answer. What is known:", "", *lines]), "(no answer)"
-    )
+    return "\n".join(["The model gave no answer. What is known:", "", *lines])
 
 
-def _close_early(turn: Turn) -> None:
+def _no_answer(plan: TurnPlan) -> About:
+    return About(stand_in=NO_ANSWER if plan.tape else None)
+
+
+def _close_early(plan: TurnPlan, turn: Turn) -> None:
     """Give every call a result and the turn an end, as chat templates require."""
     answered = {message.get("tool_call_id") for message in turn.messages}
     for call in turn.calls:
         if call.status in ("proposed", "running"):
             fail(call, "interrupted", "The turn ended before this call ran.")
         if call.id not in answered:
-            turn.messages.append(tool_message(call, call.told))
-    ending = stable("(This turn ended before an answer.)", "(no answer)")
-    turn.messages.append({"role": "assistant", "content": ending})
+            _add_result(plan, turn, call)
+    ending = {"role": "assistant", "content": "(This turn ended before an answer.)"}
+    turn._add(ending, _no_answer(plan))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..core.messages import Prompt
 from ..errors import InputError
 
 MAX_INSERTED = 1_000_000
@@ -31,19 +32,22 @@ class Template:
         return [part for part in self._parts if not isinstance(part, str)]
 
     def fill(self, variables: Mapping[str, Any]) -> str:
+        return self.prompt(variables).text
+
+    def prompt(self, variables: Mapping[str, Any], is_recorded: bool = False) -> Prompt:
+        """A recording knows a frame by its values, and not by our summary of it."""
         pieces = [
-            part if isinstance(part, str) else _filled(part, variables) for part in self._parts
+            Prompt(part) if isinstance(part, str) else _filled(part, variables, is_recorded)
+            for part in self._parts
         ]
-        text = "".join(pieces)
+        text = "".join(piece.text for piece in pieces)
         if len(text) > MAX_INSERTED:
             raise InputError(
                 f"The text has {len(text):,} characters; the limit is {MAX_INSERTED:,}."
             )
-        if all(type(piece) is str for piece in pieces):
-            return text
-        from ..core.messages import Worded
-
-        return Worded.of(text, "".join(getattr(piece, "stable", piece) for piece in pieces))
+        if not any(piece.stand_in for piece in pieces):
+            return Prompt(text)
+        return Prompt(text, "".join(piece.stand_in or piece.text for piece in pieces))
 
 
 def _parse(source: str) -> ast.expr:
@@ -91,21 +95,22 @@ def value_of(node: ast.expr, variables: Mapping[str, Any]) -> Any:
         raise InputError(f"{{{{{ast.unparse(node)}}}}} can't be looked up ({cause}).") from None
 
 
-def _filled(slot: ast.expr, variables: Mapping[str, Any]) -> str:
+def _filled(slot: ast.expr, variables: Mapping[str, Any], is_recorded: bool) -> Prompt:
     value = value_of(slot, variables)
     try:
-        return _word(value)
+        return _word(value, is_recorded)
     except Exception as error:
         raise InputError(f"{{{{{ast.unparse(slot)}}}}} can't be written as text: {error}") from None
 
 
-def _word(value: Any) -> str:
+def _word(value: Any, is_recorded: bool) -> Prompt:
     if isinstance(value, str | int | float | None):
-        return str(value)
+        return Prompt(str(value))
+    from ..recording.fingerprints import fingerprint
     from ..tools import frames, results
 
     if frames.is_tabular(value):
-        return results.tell(value).text
+        return Prompt(results.tell(value).text, fingerprint(value) if is_recorded else None)
     if isinstance(value, set | frozenset):
-        return f"{{{', '.join(sorted(map(repr, value)))}}}"
-    return str(value)
+        return Prompt(f"{{{', '.join(sorted(map(repr, value)))}}}")
+    return Prompt(str(value))

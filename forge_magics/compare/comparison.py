@@ -10,15 +10,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..chat.loop import TurnPlan, play
+from ..core import seam
 from ..core.events import Watch
-from ..core.messages import ToolCall, Turn
+from ..core.messages import ToolCall, Turn, new_turn
+from ..core.notes import Note
 from ..errors import InputError, ModelError, ServerDownError, ServerError, ToolsRefusedError
 from ..tools.runner import Runner
 from ..tools.spec import ToolSpec
 from . import scoring
 from .scoring import Case
-
-_REPAIR_WORDS = ("Repaired", "Recovered", "Decoded", "Read ")
 
 
 @dataclass(eq=False)
@@ -43,10 +43,8 @@ class Run:
 
     @property
     def repairs(self) -> int:
-        notes = [
-            n for n in self.turn.notes if n.startswith(_REPAIR_WORDS) or n.endswith("asked again.")
-        ]
-        return len(notes) + sum(call.status == "invalid" for call in self.turn.calls)
+        mended = sum(note.is_repair for note in self.turn._noted)
+        return mended + sum(call.status == "invalid" for call in self.turn.calls)
 
 
 @dataclass
@@ -60,7 +58,16 @@ class _SharingRunner(Runner):
         arguments = scoring.effective(call, {spec.name: spec})
         self.path += (json.dumps([call.name, arguments], sort_keys=True, default=str),)
         if first := self.outcomes.get(self.path):
-            for outcome in ("status", "result", "error", "told", "printed", "images"):
+            for outcome in (
+                "status",
+                "result",
+                "error",
+                "told",
+                "printed",
+                "images",
+                "_raised",
+                "_drew",
+            ):
                 setattr(call, outcome, getattr(first, outcome))
         else:
             super().perform(spec, call, values, watch)
@@ -73,7 +80,7 @@ class Comparison:
     def __init__(self, sides: list[Side], cases: list[Case], seeds: list[int | None]) -> None:
         self._sides, self._cases, self._seeds = sides, cases, seeds
         self._runs: list[Run] = []
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -109,9 +116,7 @@ class Comparison:
 
     def explore(self) -> None:
         """Step through the cases and runs, failures first."""
-        from ..display.explorers import show_comparison
-
-        show_comparison(self)
+        seam.call("show_comparison", self)
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self._runs)} runs: see .rows, .to_frame() and .explore()>"
@@ -129,15 +134,14 @@ class Comparison:
             if side.unavailable is None:
                 runner = side.plan.runner
                 if share:
-                    runner = _SharingRunner(runner.approve, runner.observe, outcomes)
+                    runner = _SharingRunner(runner.approve, runner.observe, outcomes=outcomes)
                 watch = watch_for(side, done / len(jobs))
                 self._runs.append(self._one(side, case, number, runner, watch))
 
     def _one(self, side: Side, at: int, number: int, runner: Runner, watch: Watch) -> Run:
         case, seed, plan = self._cases[at], self._seeds[number], side.plan
         settings = plan.settings.but(seed=seed)
-        turn, error = Turn(case.prompt), None
-        watch.records_failures = True
+        turn, error = new_turn(case.prompt), None
         try:
             play(
                 replace(plan, settings=settings, toolbox=plan.toolbox.fork(), runner=runner),

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ..core.messages import ToolCall, Turn
+from ..core.messages import Prompt, ToolCall, Turn
 from ..errors import InputError
 from ..tools.arguments import validate
 from ..tools.spec import ToolSpec
@@ -22,7 +22,7 @@ Specs = Mapping[str, ToolSpec]
 
 @dataclass
 class Case:
-    prompt: str
+    prompt: Prompt
     # None leaves the calls unchecked; an empty list wants none.
     expect: list[ToolCall] | None
     contains: list[str]

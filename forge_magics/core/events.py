@@ -1,19 +1,15 @@
-"""What travels up while a turn runs, and the handle that lets another thread stop it."""
+"""What travels up while a turn runs."""
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from ..errors import CancelledError
 from .messages import Step, ToolCall
-
-T = TypeVar("T")
+from .notes import Note
+from .stop import Stop
 
 
 @dataclass
@@ -28,8 +24,10 @@ class Delta:
 
 
 @dataclass
-class Note:
-    text: str
+class WillDownload:
+    """A model is about to be fetched. A listener forbids that by raising."""
+
+    model: str
 
 
 @dataclass
@@ -49,55 +47,30 @@ class CallChanged:
     call: ToolCall
 
 
-Event = Reading | Delta | Note | Progress | Stepped | CallChanged
+Event = Reading | Delta | Note | Progress | WillDownload | Stepped | CallChanged
+Sink = Callable[[Event], None]
 
 
+@dataclass(frozen=True)
 class Watch:
-    """Passed down through every layer: events go up through it, and cancellation comes down."""
+    """Passed down through every layer: events go up through it, and a stop comes down."""
 
-    def __init__(self, emit: Callable[[Event], None] = lambda event: None) -> None:
-        self.emit = emit
-        self.notes: list[str] = []
-        self.before_download: Callable[[str], None] = lambda model: None
-        self.on_main_thread: Callable[[Callable[[], None]], None] = lambda work: work()
-        # In a comparison or a map a model's failure is a result, so a recording keeps it too.
-        self.records_failures = False
-        # The notebook cell and execution, so that a cell run again replaces its recorded reply.
-        self.origin: tuple[str, int] | None = None
-        self._cancelled = threading.Event()
-        self._abort: Callable[[], None] | None = None
+    emit: Sink = lambda event: None
+    stop: Stop = field(default_factory=Stop)
+    notes: list[Note] = field(default_factory=list)
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
-            self.emit(Note(text))
+    def note(self, note: Note) -> None:
+        """Every repair counts. Anything else is said once."""
+        if note.is_repair or note not in self.notes:
+            self.notes.append(note)
+            self.emit(note)
 
-    def cancel(self) -> None:
-        self._cancelled.set()
-        if abort := self._abort:
-            abort()
+    def also(self, listener: Sink) -> Watch:
+        def emit(event: Event) -> None:
+            listener(event)
+            self.emit(event)
 
-    @property
-    def cancelled(self) -> bool:
-        return self._cancelled.is_set()
-
-    def check(self) -> None:
-        if self.cancelled:
-            raise CancelledError("The request was cancelled.")
-
-    def sleep(self, seconds: float) -> None:
-        self._cancelled.wait(seconds)
-        self.check()
-
-    @contextlib.contextmanager
-    def aborting(self, abort: Callable[[], None]) -> Iterator[None]:
-        """While inside, `cancel` calls `abort` to break a blocking read."""
-        self._abort = abort
-        try:
-            self.check()
-            yield
-        finally:
-            self._abort = None
+        return replace(self, emit=emit)
 
 
 class ProgressLines:
@@ -113,12 +86,3 @@ class ProgressLines:
                 self._last = (event.label, quarter)
                 done = f": {quarter * 25}% {event.detail}".rstrip() if quarter else ""
                 print(event.label + done, file=sys.stderr)
-
-
-async def in_thread(work: Callable[[Watch], T], watch: Watch) -> T:
-    """Await blocking `work`. Cancelling the task cancels the work."""
-    try:
-        return await asyncio.to_thread(work, watch)
-    except BaseException:
-        watch.cancel()
-        raise

@@ -5,22 +5,40 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from . import seam
+from .notes import Note, worded
+
 Message = dict[str, Any]
 Status = Literal["proposed", "running", "done", "failed", "invalid", "refused", "interrupted"]
 
-ERROR_PREFIX = "Error: "
+# The key of a message's `About`, between the loop and the modes. No user or server sees it.
+ABOUT = "_about"
 
 
-class Worded(str):
-    """Text that we worded, carrying a stand-in that stays the same if our wording changes."""
+@dataclass(frozen=True)
+class About:
+    """What we know of a message that its words don't say."""
 
-    stable: str
+    # For a result: how its call ended, and the name that the value was saved under.
+    status: Status = "done"
+    handle: str | None = None
+    # What a recording knows the message by, so that our wording may change.
+    stand_in: str | None = None
 
-    @classmethod
-    def of(cls, text: str, stable: str) -> Worded:
-        worded = cls(text)
-        worded.stable = stable
-        return worded
+
+def about(message: Message) -> About:
+    known: About = message.get(ABOUT, About())
+    return known
+
+
+def bare(message: Message) -> Message:
+    return {key: value for key, value in message.items() if key != ABOUT}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    stand_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,12 +100,13 @@ class ToolCall:
     message: Message = field(default_factory=dict, repr=False, compare=False)
     usage: Usage = field(default=Usage(), repr=False, compare=False)
     notes: list[str] = field(default_factory=list, repr=False, compare=False)
+    # The class of the exception that it raised, and whether it made a figure.
+    _raised: str = field(default="", repr=False, compare=False)
+    _drew: Literal["", "only", "also"] = field(default="", repr=False, compare=False)
 
     def result_message(self, value: Any) -> Message:
         """The `tool` message that gives the model `value` as this call's result."""
-        from ..tools.results import tell
-
-        return tool_message(self, tell(value, self.name).text)
+        return dict(seam.call("result_message", self, value))
 
     def __str__(self) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in self.arguments.items())
@@ -126,11 +145,15 @@ class Step:
     mode: str = ""
     model: str = ""
     tools_told: str = ""
-    notes: list[str] = field(default_factory=list)
+    noted: list[Note] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
     recorded: bool = False
     # What is wrong with the answer, if this step is one.
     shortfall: Literal["", "cut off", "missing"] = ""
+
+    @property
+    def notes(self) -> list[str]:
+        return worded(self.noted)
 
     @property
     def usage(self) -> Usage:
@@ -161,6 +184,9 @@ class Turn:
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
+    _noted: list[Note] = field(default_factory=list, compare=False)
+    # By position in `messages`.
+    _about: dict[int, About] = field(default_factory=dict, compare=False)
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -180,15 +206,30 @@ class Turn:
 
     def show(self) -> None:
         """Open this turn in the inspector."""
-        from ..display.explorers import show_turn
+        seam.call("show_turn", self)
 
-        show_turn(self)
+    def _keep_notes(self, notes: list[Note]) -> None:
+        self._noted, self.notes = list(notes), worded(notes)
+
+    def _add(self, message: Message, known: About | None = None) -> None:
+        if known:
+            self._about[len(self.messages)] = known
+        self.messages.append(message)
+
+    def _transcript(self) -> list[Message]:
+        return [{**m, ABOUT: self._about.get(at, About())} for at, m in enumerate(self.messages)]
 
     def __str__(self) -> str:
         return self.text
 
     def __repr__(self) -> str:
         return f"Turn(text={self.text!r}, calls=[{', '.join(map(str, self.calls))}])"
+
+
+def new_turn(prompt: Prompt) -> Turn:
+    turn = Turn(prompt.text)
+    turn._add({"role": "user", "content": prompt.text}, About(stand_in=prompt.stand_in))
+    return turn
 
 
 def tool_message(call: ToolCall, content: str) -> Message:

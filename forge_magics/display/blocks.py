@@ -14,6 +14,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from ..core.notes import Note
+
 RULE = "1px solid rgba(128,128,128,0.35)"
 TINT = "rgba(128,128,128,0.09)"
 MONO = "font-family:ui-monospace,Menlo,Consolas,monospace;font-size:0.93em"
@@ -78,7 +80,7 @@ def heading(text: str, margin: str = "0.7em 0 0.25em") -> Block:
     return Block(styled(f"margin:{margin};{WRAP}", Markup("<b>{}</b>").format(text)), text)
 
 
-def note(text: str) -> Block:
+def note(text: Note | str) -> Block:
     style = f"margin:0.15em 0;font-size:0.9em;opacity:0.75;{WRAP}"
     return Block(styled(style, f"· {text}"), f"· {text}")
 

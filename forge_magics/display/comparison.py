@@ -13,6 +13,7 @@ from markupsafe import Markup
 from ..compare import scoring
 from ..compare.comparison import Comparison, Run, Side
 from ..core.messages import ToolCall
+from ..core.notes import Kind
 from . import blocks, inspector, transcript
 from .blocks import Block
 
@@ -21,7 +22,8 @@ _GROUPS_SHOWN = 12
 
 def report(comparison: Comparison) -> Block:
     groups = comparison._groups()
-    shared = [n for n in (groups[0][0].turn.notes if groups else []) if n.startswith("Replies are")]
+    first_notes = groups[0][0].turn._noted if groups else []
+    shared = [note for note in first_notes if note.kind is Kind.FROM_RECORDING]
     parts = [*map(blocks.note, [*shared, *comparison._notes])]
     if len(groups) == 1:
         return blocks.stack([*parts, side_by_side(groups[0]), _verdict(comparison)])
@@ -39,8 +41,8 @@ def report(comparison: Comparison) -> Block:
 def figures(comparison: Comparison) -> list[transcript.Image]:
     """Those of the runs shown open, each once."""
     runs = next(iter(comparison._groups()), [])
-    drawn = {id(image): image for run in runs for call in run.turn.calls for image in call.images}
-    return list(drawn.values())
+    drawn = (image for run in runs for call in run.turn.calls for image in call.images)
+    return list({tuple(image.items()): image for image in drawn}.values())
 
 
 def group_title(comparison: Comparison, runs: list[Run]) -> str:
@@ -128,7 +130,7 @@ def _column(run: Run, common: Counter[str], with_requests: bool) -> Block:
     outcome = {None: "", True: ": ✓ passed", False: ": ✗ failed"}[run.passed]
     parts = [blocks.heading(run.side.title + outcome)]
     parts += [blocks.note(f"Why: {run.fault}")] if run.fault and (run.error or outcome) else []
-    parts += [blocks.note(note) for note in turn.notes if not note.startswith("Replies are")]
+    parts += [blocks.note(note) for note in turn._noted if note.kind is not Kind.FROM_RECORDING]
     for step in turn.steps:
         parts += [transcript.reasoning(step), transcript.words(step)]
         for call in step.calls:

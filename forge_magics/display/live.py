@@ -13,7 +13,8 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
-from ..core.events import CallChanged, Delta, Event, Note, Progress, Reading, Stepped
+from ..core.events import CallChanged, Delta, Event, Progress, Reading, Stepped
+from ..core.notes import Note
 from . import blocks, transcript
 from .blocks import Block
 
@@ -71,8 +72,8 @@ class Pane:
                 self._start_over()
             case Progress():
                 self._status, self._since = event, None
-            case Note(text):
-                self._set(text, blocks.note(text))
+            case Note():
+                self._set(len(self._rows), blocks.note(event))
             case Reading():
                 self._drop_pieces(keep="reasoning")
                 self._status, self._since = Progress("Reading the prompt"), time.monotonic()
@@ -85,9 +86,9 @@ class Pane:
                 if step.calls:
                     self._drop_pieces()
                     said = [transcript.reasoning(step), transcript.words(step)]
-                    self._set(id(step), blocks.stack(said))
+                    self._set(len(self._rows), blocks.stack(said))
             case CallChanged(call):
-                self._set(id(call), transcript.call_card(call))
+                self._set(("call", call.id), transcript.call_card(call))
 
     def _add_text(self, kind: str, text: str) -> None:
         last_kind, last = self._pieces[-1] if self._pieces else ("", "")

@@ -41,7 +41,7 @@ def outcome(job: Job) -> Block:
         "repeated an earlier prompt": job.repeated,
     }
     details = "".join(f", {count} {what}" for what, count in counts.items() if count)
-    parts = [*map(blocks.note, sorted(job.notes))]
+    parts = [*map(blocks.note, sorted(map(str, job.notes)))]
     parts.append(blocks.line(f"{job.done - job.failed} of {job.total} rows answered{details}."))
     errors = (error for error in job.columns["error"] if error and error != UNFINISHED)
     if first_error := next(errors, None):

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from IPython.display import display
 
-from ..core.events import Event, Note, ProgressLines, Stepped, Watch
+from ..core.events import Event, ProgressLines, Sink, Stepped, Watch
+from ..core.notes import Note
 from . import blocks, transcript
 from .blocks import Block
 from .terminal import Terminal
-
-Sink = Callable[[Event], None]
 
 
 def publish(*parts: Block | transcript.Image) -> None:
@@ -48,7 +47,7 @@ def transcribing(shell: Any, typed: bool = False) -> Iterator[Watch]:
             def emit(event: Event) -> None:
                 sink(event)
                 if isinstance(event, Note | Stepped):
-                    items.append(event.text if isinstance(event, Note) else event.step)
+                    items.append(event if isinstance(event, Note) else event.step)
 
             yield Watch(emit)
     finally:

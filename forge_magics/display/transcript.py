@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from markupsafe import Markup
 
 from ..core.messages import Step, ToolCall, Turn
-from ..tools.results import FIGURE_DRAWN, shorten
+from ..core.notes import Note
+from ..tools.results import shorten
 from . import blocks
 from .blocks import Block
 
@@ -23,7 +24,7 @@ _STATUS = {
     "interrupted": ("■ interrupted", "#d9922e"),
 }
 
-Item = str | Step
+Item = Note | Step
 Image = dict[str, str]
 
 
@@ -56,7 +57,7 @@ def _outcome(call: ToolCall) -> Block:
         return blocks.stack(
             [blocks.code(f"→ {caption}"), blocks.table(call.table.columns, call.table.rows)]
         )
-    return _brief("Result", "a figure" if call.told == FIGURE_DRAWN else call.told, "→ ")
+    return _brief("Result", "a figure" if call._drew == "only" else call.told, "→ ")
 
 
 def _brief(title: str, text: str, lead: str) -> Block:
@@ -81,7 +82,7 @@ def parts(items: Iterable[Item], typed: bool = False) -> list[Block | Image]:
     result: list[Block | Image] = []
     pending: list[Block] = []
     for item in items:
-        if isinstance(item, str):
+        if isinstance(item, Note):
             pending.append(blocks.note(item))
             continue
         pending += [reasoning(item), words(item, typed)]
@@ -94,4 +95,4 @@ def parts(items: Iterable[Item], typed: bool = False) -> list[Block | Image]:
 
 
 def items_of(turn: Turn) -> list[Item]:
-    return [*turn.notes, *turn.steps]
+    return [*turn._noted, *turn.steps]

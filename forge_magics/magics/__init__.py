@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
+from IPython import get_ipython
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 from traitlets import CaselessStrEnum, Float, Int
 
@@ -87,6 +88,14 @@ class ForgeMagics(Magics):
     @_documented
     def forge_map(self, line: str, cell: str) -> Any:
         return self._run("mapping", "forge_map", line, cell)
+
+
+def open_tape() -> Any:
+    """For clients that were made in Python: see core/seam.py."""
+    shell = get_ipython()
+    magics = shell and shell.magics_manager.registry.get("ForgeMagics")
+    recorder = magics and magics._notebook and magics._notebook.recorder
+    return magics._notebook.tape() if recorder else None
 
 
 def register(shell: Any) -> None:

@@ -7,7 +7,8 @@ from argparse import Namespace
 from ..chat.history import Entry, History
 from ..chat.loop import TurnPlan
 from ..chat.templates import Template
-from ..core.messages import Turn
+from ..core.messages import new_turn
+from ..core.notes import Kind, Note
 from ..display.output import transcribing
 from ..errors import InputError
 from ..tools.spec import format_tool
@@ -16,8 +17,9 @@ from .notebook import Notebook, check_into, prompt_text, staying
 
 def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     check_into(arguments)
-    prompt = Template(prompt_text(cell)).fill(notebook.shell.user_ns)
-    if not prompt.strip():
+    tape = notebook.tape(notebook.cells.current())
+    prompt = Template(prompt_text(cell)).prompt(notebook.shell.user_ns, tape is not None)
+    if not prompt.text.strip():
         raise InputError("The prompt is empty. Write it on the lines below %%chat.")
     whole = notebook.histories[arguments.conversation]
     history = whole.before(notebook.cells.current())
@@ -35,11 +37,12 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         max_steps=notebook.max_steps(arguments),
         schema=notebook.schema(arguments),
         dry_run=arguments.dry_run,
+        tape=tape,
     )
     history.prepare(plan, system, arguments.new)
     offer = toolbox.offer()
     entry = Entry(
-        Turn(prompt),
+        new_turn(prompt),
         system,
         chosen,
         server=notebook.servers.commands[name],
@@ -49,30 +52,31 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         fresh=arguments.new,
         cell=notebook.cells.current(),
     )
-    plan.notes = ("No server was running, so the default starts.",) * starts_default
+    plan.notes = (Kind.DEFAULT_STARTS(),) * starts_default
     plan.notes += _news(entry, history)
     with transcribing(notebook.shell, typed=plan.schema is not None) as watch:
-        watch.origin = entry.cell
         # On a rewound copy, so that a failure leaves the earlier turn in place.
         history.take_turn(plan, entry, watch)
         if not plan.dry_run:
             notebook.histories[arguments.conversation] = history
             if dropped > 0:
-                later = "1 later turn was" if dropped == 1 else f"{dropped} later turns were"
-                watch.note(f"This cell ran again, so {later} dropped from the conversation.")
+                kind = Kind.LATER_TURN_DROPPED if dropped == 1 else Kind.LATER_TURNS_DROPPED
+                watch.note(kind(count=dropped))
+                entry.turn._keep_notes(watch.notes)
+                history.entries[-1].turn._keep_notes(watch.notes)
     notebook.store(arguments, entry.turn)
 
 
-def _news(entry: Entry, history: History) -> tuple[str, ...]:
+def _news(entry: Entry, history: History) -> tuple[Note, ...]:
     """What has changed about the tools since the turn before."""
     last = history.entries[-1] if history.entries and not entry.fresh else None
     names = _tool_names(entry)
     notes = []
     if set(names) != set(_tool_names(last) if last else []):
-        notes.append(f"Tools: {', '.join(names) or 'none'}")
+        notes.append(Kind.TOOLS(names=", ".join(names) or "none"))
     for name, reason in entry.skipped.items():
         if last is None or last.skipped.get(name) != reason:
-            notes.append(f"Skipped {name}: {reason}.")
+            notes.append(Kind.SKIPPED(name=name, reason=reason))
     return tuple(notes)
 
 

@@ -10,11 +10,13 @@ from ..chat.templates import Template, root_of
 from ..compare.comparison import Comparison, Side
 from ..compare.scoring import Case, Specs, read_expectations
 from ..core.events import Progress, Watch
+from ..core.notes import Kind
 from ..display.comparison import figures, report
 from ..display.output import live, publish
 from ..errors import InputError, ServerError
 from ..mapping.tables import is_missing
 from ..tools.frames import is_a, is_frame
+from ..tools.toolbox import skipped_notes
 from .discovery import look_up
 from .notebook import Notebook, check_into, prompt_text, staying
 from .options import names_in
@@ -35,7 +37,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     settings = sides[0].plan.settings
     if runs > 1 and settings.temperature == 0:
         runs = 1
-        notes.append("At temperature 0 repeats give the same reply, so each case counts once.")
+        notes.append(Kind.NO_REPEATS())
     first_seed = 1 if settings.seed is None else settings.seed
     seeds = [first_seed + n for n in range(runs)] if runs > 1 else [settings.seed]
     cases = _cases(notebook, arguments, prompt_text(cell), sides[0].plan.toolbox.specs)
@@ -55,7 +57,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
 
             comparison._play(not arguments.no_share, watch_for)
     except KeyboardInterrupt:
-        notes.append("Interrupted: these are the runs that were done.")
+        notes.append(Kind.INTERRUPTED())
         raise
     finally:
         publish(report(comparison), *figures(comparison))
@@ -77,21 +79,22 @@ def _sides(notebook: Notebook, arguments: Namespace) -> list[Side]:
                 server.client, settings, toolbox, [], runner, notebook.max_steps(arguments)
             )
             history.prepare(plan, system, arguments.new)
-            plan.notes = tuple(f"Skipped {tool}: {why}." for tool, why in skipped.items())
-            plan.notes += toolbox.offer().notes
+            plan.notes = skipped_notes(skipped) + toolbox.offer().notes
+            plan.tape = notebook.tape(keeps_failures=True)
             title = f"{name}, {mode}" if len(names) > 1 else mode.capitalize()
             sides.append(Side(name, mode, title, plan))
     return sides
 
 
 def _cases(notebook: Notebook, arguments: Namespace, prompt: str, specs: Specs) -> list[Case]:
-    variables = notebook.shell.user_ns
+    variables, is_recorded = notebook.shell.user_ns, notebook.recorder is not None
     if arguments.cases is None:
         if not prompt:
             raise InputError(
                 "The prompt is empty. Write it below %%forge_compare, or give --cases."
             )
-        rows = [{"prompt": Template(prompt).fill(variables)}]
+        only = Template(prompt).prompt(variables, is_recorded)
+        rows = [{"prompt": only.text}]
     else:
         rows = _rows(look_up(notebook.shell, arguments.cases, "--cases"))
     # With --cases, the cell may wrap each case's prompt as {{prompt}}, or just describe the cases.
@@ -108,7 +111,7 @@ def _cases(notebook: Notebook, arguments: Namespace, prompt: str, specs: Specs) 
         expect = arguments.expect if expect is None else expect
         cases.append(
             Case(
-                wrapper.fill({**variables, **row}) if arguments.cases else row["prompt"],
+                wrapper.prompt({**variables, **row}, is_recorded) if arguments.cases else only,
                 None if expect is None else read_expectations(expect, specs),
                 _texts(row.get("contains")) or arguments.contains or [],
             )

@@ -7,6 +7,7 @@ from typing import Any
 
 from IPython.core.error import TryNext
 
+from ..backends.registry import BACKENDS
 from ..core.settings import MODES
 from .options import MAGICS, option_names
 
@@ -22,7 +23,6 @@ def register(shell: Any) -> None:
 
 
 def _complete(shell: Any, event: Any) -> list[str]:
-    from ..backends.plan import BACKENDS
     from .discovery import notebook_functions
 
     *before, current = re.split(r"\s+", event.text_until_cursor.lstrip())

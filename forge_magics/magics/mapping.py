@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from .. import recording
 from ..backends.manager import Server
 from ..chat.history import History
 from ..chat.loop import TurnPlan
 from ..core.events import Watch
+from ..core.notes import Kind
 from ..display import blocks
 from ..display.mapping import Pace, outcome
 from ..display.output import live, publish, transcribing
@@ -37,11 +37,12 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
     plan = _plan(notebook, arguments, server)
     clashes = [name for name in tables.field_kinds(plan.schema) if name in columns]
     with transcribing(notebook.shell) as watch:
-        server.start(watch)
+        if not plan.tape:
+            server.start(watch)
         if clashes:
-            watch.note(f"{arguments.frame} also has {', '.join(clashes)}: a join needs a suffix.")
+            watch.note(Kind.COLUMNS_CLASH(frame=arguments.frame, columns=", ".join(clashes)))
         if columns and not prompt.columns:
-            watch.note("The prompt names no column, so every row gets the same answer.")
+            watch.note(Kind.NO_COLUMN())
     concurrency = arguments.concurrency or _slots(server)
     if tables.is_dask(source):
         out = _on_cluster(source, prompt, plan, server, concurrency, arguments)
@@ -70,6 +71,7 @@ def _plan(notebook: Notebook, arguments: Namespace, server: Server) -> TurnPlan:
         max_steps=notebook.max_steps(arguments),
         schema=notebook.schema(arguments),
         notes=toolbox.offer().notes,
+        tape=notebook.tape(keeps_failures=True),
     )
     History().prepare(plan, arguments.system)
     return plan
@@ -82,7 +84,7 @@ def _slots(server: Server) -> int:
 
 def _ledger(notebook: Notebook, arguments: Namespace) -> Ledger:
     """A run that left rows undone is picked up. A recording must see every row, and resumes too."""
-    if recording.active():
+    if notebook.recorder:
         return Ledger()
     notebook.unfinished_map = notebook.unfinished_map or Ledger()
     notebook.unfinished_map.begin(arguments.checkpoint)
@@ -124,7 +126,7 @@ def _on_cluster(
 ) -> Any:
     from ..mapping.cluster import map_lazily
 
-    if arguments.checkpoint or arguments.confirm or recording.active():
+    if arguments.checkpoint or arguments.confirm or plan.tape:
         raise InputError(
             "A Dask DataFrame is mapped on its workers, where --checkpoint, --confirm and "
             "%forge_record can't follow. Leave them out, or map a pandas frame."

@@ -15,6 +15,8 @@ from ..core.settings import Settings
 from ..display.capture import capturing
 from ..errors import InputError
 from ..mapping.ledger import Ledger
+from ..recording.recorder import Origin, Recorder
+from ..recording.tape import Tape
 from ..tools.approval import Approval
 from ..tools.runner import Runner
 from ..tools.toolbox import Toolbox
@@ -27,10 +29,11 @@ from .roster import Roster
 class Notebook:
     def __init__(self, shell: Any, config: Any, cells: CellTracker) -> None:
         self.shell, self.config, self.cells = shell, config, cells
-        self.servers = Roster(shell)
+        self.servers = Roster(shell, lambda: self.recorder is not None)
         self.histories: defaultdict[str, History] = defaultdict(History)
         # The conversations and the active server when each recording was first opened.
         self.recording_starts: dict[str, tuple[dict[str, History], str | None]] = {}
+        self.recorder: Recorder | None = None
         self.unfinished_map: Ledger | None = None
         self._always: list[Any] = []
 
@@ -43,9 +46,11 @@ class Notebook:
             max_tokens=config.max_tokens,
             timeout=config.timeout,
         )
-        names = ("mode", "think", "temperature", "seed", "max_tokens", "timeout")
-        given = {name: getattr(arguments, name) for name in names}
+        given = {name: value for name, value in vars(arguments).items() if name in vars(defaults)}
         return defaults.but(options=dict(map(_backend_option, arguments.option or [])), **given)
+
+    def tape(self, origin: Origin = None, keeps_failures: bool = False) -> Tape | None:
+        return Tape(self.recorder, origin, keeps_failures) if self.recorder else None
 
     def max_steps(self, arguments: Namespace) -> int:
         return int(self.config.max_steps if arguments.max_steps is None else arguments.max_steps)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+from ..backends.registry import BACKENDS
 from ..core.settings import MAX_STEPS, MAX_TOKENS, MODES, TIMEOUT
 from ..errors import InputError
 
@@ -94,7 +95,7 @@ MAGICS: dict[str, tuple[str, str]] = {
     ),
     "%forge_server": (
         "Start a backend or attach to one. Alone, start the default or show the active one.\n\n"
-        "Backends: embedded, ollama, llama-server, llamafile, openai, transformers.\n"
+        f"Backends: {', '.join(BACKENDS)}.\n"
         "Words after -- go to the server as they are.",
         "backend model --url --port --mode --ctx --slots --chat-template --api-key-env --name "
         "--program --tokenizer",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from .. import recording
 from ..display import blocks
 from ..display.output import publish
 from ..errors import InputError
@@ -14,9 +13,9 @@ from .options import names_in
 
 
 def run(notebook: Notebook, arguments: Namespace) -> None:
-    word, recorder = (arguments.target or "").lower(), recording.active()
+    word, recorder = (arguments.target or "").lower(), notebook.recorder
     if word == "off":
-        recording.activate(None)
+        notebook.recorder = None
         message = "Recording is off."
     elif word == "prune":
         if recorder is None:
@@ -31,10 +30,10 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
         )
     else:
         # If the file won't open, later cells must not go on writing to the one before.
-        recording.activate(None)
+        notebook.recorder = None
         varying = names_in(arguments.varying or "")
         recorder = Recorder(arguments.target, policy_in_force(arguments.policy), varying)
-        recording.activate(recorder)
+        notebook.recorder = recorder
         cell = notebook.cells.current()
         _rewind(notebook, f"{recorder.journal.path} {cell and cell[0]}")
         message = f"Model replies go through the recording {recorder.name}. Tools run live."

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .. import recording
 from ..backends.clients import label_of
 from ..backends.manager import Server
 from ..backends.plan import Plan
 from ..core.events import Watch
+from ..core.notes import Kind
 from ..errors import InputError
 from ..wires.transport import parse_url
 from . import discovery, options
@@ -21,8 +22,8 @@ DEFAULT = "default"
 
 
 class Roster:
-    def __init__(self, shell: Any) -> None:
-        self._shell = shell
+    def __init__(self, shell: Any, is_recording: Callable[[], bool]) -> None:
+        self._shell, self._is_recording = shell, is_recording
         self.servers: dict[str, Server] = {}
         self.commands: dict[str, str] = {}
         self.asked: dict[str, Namespace] = {}
@@ -58,14 +59,14 @@ class Roster:
         if is_default:
             arguments = _over(_default_line(), arguments)
         plan, command = self._plan_of(arguments), _command(arguments)
-        if not recording.active():
+        if not self._is_recording():
             # A mistake in the line must not cost the server that is running.
             plan.check()
         label = DEFAULT if is_default else label_of(plan.backend, plan.model)
         label += "" if name == DEFAULT else f" as {name}"
         server = self.servers.get(name)
         if server and (crash := server.crash()):
-            watch.note(f"Starting again. {crash}")
+            watch.note(Kind.RESTARTING(crash=crash))
         # Attaching again is cheap, and picks up a new key or a restarted server.
         if server is None or server.plan != plan or server.crash() or server.is_attached:
             self.stop(name)
@@ -84,7 +85,7 @@ class Roster:
         backend = (arguments.backend or ("openai" if arguments.url else "embedded")).lower()
         fields = ("model", "url", "port", "ctx", "slots", "chat_template", "api_key_env", "program")
         plan = Plan(backend, flags=arguments.flags, **{f: getattr(arguments, f) for f in fields})
-        if backend == "transformers" and plan.model in self._shell.user_ns:
+        if plan.row.in_process and plan.model in self._shell.user_ns:
             plan = replace(plan, model=self._shell.user_ns[plan.model])
         if arguments.tokenizer:
             tokenizer = discovery.look_up(self._shell, arguments.tokenizer, "--tokenizer")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from .. import recording
 from ..core.events import Watch
 from ..display import blocks
 from ..display.blocks import Block
@@ -25,18 +24,19 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
     is_bare = not any(value for name, value in vars(arguments).items() if name != "line")
     if is_bare and roster.active and not roster.is_rewound:
         server = roster.named(roster.active)
-        if server.running and not server.crash() and not recording.active():
+        if server.running and not server.crash() and not notebook.recorder:
             return publish(_status(roster, roster.active))
         arguments = roster.asked[roster.active]
     with transcribing(notebook.shell) as watch:
         name = roster.plan(arguments, watch)
         server = roster.named(name)
         try:
-            server.start(watch)
+            if not notebook.recorder:
+                server.start(watch)
         except BaseException:
             roster.stop(name)
             raise
-    if recording.active() or server.running is None:
+    if notebook.recorder or server.running is None:
         publish(blocks.line("The server starts only if the recording lacks a reply."))
     else:
         model = server.running.wire.capabilities(Watch()).model

@@ -20,7 +20,7 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
     offer = toolbox.offer()
     if arguments.tool:
         if offer.skipped:
-            raise InputError(" ".join(offer.notes))
+            raise InputError(" ".join(map(str, offer.notes)))
         told = [json.dumps(format_tool(spec), indent=2, ensure_ascii=False) for spec in offer.tools]
         return publish(blocks.code("\n".join([*told, offer.variables]).strip()))
     for name, function in notebook_functions(notebook.shell).items():

@@ -10,8 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..chat.loop import TurnPlan, play
-from ..core.events import Event, Note, Watch
-from ..core.messages import Turn
+from ..core.events import Event, Watch
+from ..core.messages import Prompt, Turn, new_turn
+from ..core.notes import Note
 from ..errors import (
     ApprovalError,
     InputError,
@@ -54,7 +55,7 @@ class Job:
         self.columns: dict[str, list[Any]] = {name: [None] * self.total for name in self.kinds}
         self.columns["error"] = [UNFINISHED] * self.total
         self.done = self.failed = self.resumed = self.repeated = 0
-        self.notes: dict[str, None] = {}
+        self.notes: dict[Note, None] = {}
         # Work for this thread, sent by the threads that wait on the server.
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._in_flight: dict[str, tuple[Watch, list[int]]] = {}
@@ -79,7 +80,7 @@ class Job:
                 report()
         finally:
             for watch, _ in self._in_flight.values():
-                watch.cancel()
+                watch.stop.request()
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _setup_digest(self) -> str:
@@ -93,12 +94,12 @@ class Job:
         self, number: int, row: dict[Any, Any], setup: str, pool: ThreadPoolExecutor
     ) -> None:
         try:
-            prompt = self._prompt.fill(row)
-            if not prompt.strip():
+            prompt = self._prompt.fill(row, self._plan.tape is not None)
+            if not prompt.text.strip():
                 raise InputError("The prompt for this row is empty.")
         except InputError as error:
             return self._set(number, {"error": str(error)})
-        key = keys.digest([setup, getattr(prompt, "stable", prompt)])
+        key = keys.digest([setup, prompt.stand_in or prompt.text])
         if key in self._in_flight:
             self.repeated += 1
             return self._in_flight[key][1].append(number)
@@ -110,8 +111,6 @@ class Job:
             self.resumed += 1
             return self._set(number, values)
         watch = Watch(self._on_event)
-        watch.records_failures = True
-        watch.on_main_thread = functools.partial(self._hand_over, watch)
         self._in_flight[key] = (watch, [number])
         pool.submit(self._ask, key, prompt, watch)
 
@@ -128,18 +127,27 @@ class Job:
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Note) and len(self.notes) < _MAX_NOTES:
-            self.notes[event.text] = None
+            self.notes[event] = None
 
-    def _ask(self, key: str, prompt: str, watch: Watch) -> None:
-        turn, failure = Turn(prompt), None
+    def _ask(self, key: str, prompt: Prompt, watch: Watch) -> None:
+        turn, failure = new_turn(prompt), None
         try:
-            play(replace(self._plan, toolbox=self._plan.toolbox.fork()), turn, watch)
+            play(self._plan_for_row(watch), turn, watch)
             if shortfall := turn.steps[-1].shortfall:
                 raise ModelError(_SHORTFALLS[shortfall])
             self._ledger.save(key, turn.text)
         except BaseException as error:
             failure = error
         self._inbox.put(lambda: self._finish(key, turn, failure))
+
+    def _plan_for_row(self, watch: Watch) -> TurnPlan:
+        plan, hand_over = self._plan, functools.partial(self._hand_over, watch)
+        return replace(
+            plan,
+            toolbox=plan.toolbox.fork(),
+            runner=replace(plan.runner, on_main_thread=hand_over),
+            tape=plan.tape and replace(plan.tape, on_main_thread=hand_over),
+        )
 
     def _hand_over(self, watch: Watch, work: Callable[[], None]) -> None:
         finished: Future[None] = Future()
@@ -148,7 +156,7 @@ class Job:
             work()
             finished.set_result(None)
 
-        with watch.aborting(finished.cancel):  # type: ignore[arg-type]
+        with watch.stop.aborting(finished.cancel):
             self._inbox.put(on_this_thread)
             finished.result()
 

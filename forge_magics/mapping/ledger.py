@@ -5,31 +5,25 @@ from __future__ import annotations
 import sqlite3
 import weakref
 
-from ..storage.journal import Journal
-
-CHECKPOINT_VERSION = 1
+from ..storage.checkpoint import Checkpoint
 
 
 class Ledger:
     def __init__(self) -> None:
         self._table = sqlite3.connect("", check_same_thread=False)
         self._table.execute("create table seen (key text primary key, row, answer) without rowid")
-        self._checkpoint: Journal | None = None
+        self._checkpoint: Checkpoint | None = None
         weakref.finalize(self, self._table.close)
 
     def begin(self, checkpoint: str | None) -> None:
         """Start a run. Answers from earlier runs stay, but not their row numbers."""
         self._table.execute("update seen set row = null")
-        self._checkpoint = (
-            Journal(checkpoint, "checkpoint", CHECKPOINT_VERSION) if checkpoint else None
-        )
+        self._checkpoint = Checkpoint(checkpoint) if checkpoint else None
         if self._checkpoint:
             # The file is the whole truth, so deleting it starts afresh.
             self._table.execute("delete from seen")
-            for number, entry in self._checkpoint.read():
-                if not isinstance(entry.get("answer"), str):
-                    raise self._checkpoint.damaged(number)
-                self.note(entry["key"], None, entry["answer"])
+            for key, answer in self._checkpoint.answers():
+                self.note(key, None, answer)
 
     def look_up(self, key: str) -> tuple[int | None, str | None]:
         """The row of this run that first had the prompt, and its answer from any run."""
@@ -44,4 +38,4 @@ class Ledger:
     def save(self, key: str, answer: str) -> None:
         """Safe from any thread."""
         if self._checkpoint:
-            self._checkpoint.append({"key": key, "answer": answer})
+            self._checkpoint.add(key, answer)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..chat.templates import Template, root_of, value_of
+from ..core.messages import Prompt
 from ..errors import InputError
 
 
@@ -34,5 +35,5 @@ class RowPrompt:
             if columns.count(name) > 1:
                 raise InputError(f"Several columns are named {name!r}. Rename all but one.")
 
-    def fill(self, row: dict[Any, Any]) -> str:
-        return self._template.fill({**self._variables, "row": row, **row})
+    def fill(self, row: dict[Any, Any], is_recorded: bool) -> Prompt:
+        return self._template.prompt({**self._variables, "row": row, **row}, is_recorded)

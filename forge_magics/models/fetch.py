@@ -76,7 +76,7 @@ def _download(repository: str, sizes: dict[str, int]) -> Path:
     total = sum(sizes.values())
     label = f"Downloading {repository} ({_size(total)})"
     if not all(isinstance(try_to_load_from_cache(repository, name), str) for name in sizes):
-        _say("note", f"{label}. This happens once.")
+        _say("downloading", repository, _size(total))
     finished = 0
 
     class Bar(tqdm):

@@ -10,13 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ..core.events import Progress, Watch
+from ..core.events import Progress, Watch, WillDownload
+from ..core.notes import Kind
 from ..errors import InputError, ServerError
 from ..storage.files import cache_folder, replacing, short_hash
 
 DEFAULT = "Qwen/Qwen2.5-1.5B-Instruct-GGUF:Q4_K_M"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_FALLBACK_NOTE = f"The hub refused {DEFAULT.partition(':')[0]}, so the default is {FALLBACK}."
+_FALLBACK_NOTE = Kind.DEFAULT_REFUSED(default=DEFAULT.partition(":")[0], fallback=FALLBACK)
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.]+)?")
 
 
@@ -47,7 +48,7 @@ def resolve(model: str | None, watch: Watch) -> Path:
         )
     if known := _remembered(model.lower()):
         return known
-    watch.before_download(model)
+    watch.emit(WillDownload(model))
     return _remember(model.lower(), _fetch(model, model.lower(), watch))
 
 
@@ -90,13 +91,13 @@ def _fetch(source: str, identity: str, watch: Watch) -> Path:
     ):
         assert child.stdout
         try:
-            with watch.aborting(child.terminate):
+            with watch.stop.aborting(child.terminate):
                 for line in child.stdout:
                     match json.loads(line):
                         case ["progress", label, fraction]:
                             watch.emit(Progress(label, fraction))
-                        case ["note", text]:
-                            watch.note(text)
+                        case ["downloading", repository, size]:
+                            watch.note(Kind.DOWNLOADING(repository=repository, size=size))
                         case ["done", path]:
                             return Path(path)
                         case ["refused", message]:
@@ -105,7 +106,7 @@ def _fetch(source: str, identity: str, watch: Watch) -> Path:
                             raise ServerError(message)
         finally:
             child.terminate()
-        watch.check()
+        watch.stop.check()
         errors.seek(0)
         last_words = errors.read().decode(errors="replace").strip()[-400:]
         raise ServerError(f"Preparing {source} stopped early. {last_words}")

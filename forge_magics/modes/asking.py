@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
 
 from ..core.events import Delta, Reading, Watch
-from ..core.messages import Exchange, Message, Step, ToolCall
+from ..core.messages import Exchange, Message, Step, ToolCall, bare
+from ..core.notes import Kind, Note
 from ..core.settings import Settings
+from ..models.families import family_of
 from ..tools.spec import ToolSpec
 from ..wires.wire import Reply, Request, Wire
 from .parsing import StreamSplitter, parse_arguments, parse_reply
@@ -27,7 +29,7 @@ class Ask:
     tools_chosen: bool = True
     schema: type[BaseModel] | None = None
     must_answer: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class UnusableReplyError(Exception):
@@ -44,6 +46,7 @@ class Line:
     def __init__(self, wire: Wire, watch: Watch) -> None:
         self.watch = watch
         self.capabilities = wire.capabilities(watch)
+        self.family = family_of(f"{self.capabilities.model} {self.capabilities.template}")
         self.exchanges: list[Exchange] = []
         self.ran_out_of_room = False
         self._wire = wire
@@ -60,6 +63,7 @@ class Line:
                 self.watch.emit(Delta(part, "" if part == "call" else piece))
 
         self.watch.emit(Reading())
+        request = replace(request, messages=[bare(message) for message in request.messages])
         reply = self._wire.complete(request, self.watch, on_delta)
         self.exchanges.append(Exchange(purpose, reply.body, _raw(reply), reply.usage))
         used = reply.usage.prompt_tokens + reply.usage.completion_tokens
@@ -86,9 +90,9 @@ class Line:
         elif parsed.calls:
             step.calls = [ToolCall(name, arguments) for name, arguments in parsed.calls]
             for repair in parsed.repairs:
-                self.watch.note(repair)
+                self.watch.note(repair())
             if native:
-                self.watch.note("Recovered a call that the model left in its text.")
+                self.watch.note(Kind.CALL_IN_TEXT())
         elif not step.text:
             names = ", ".join(tool.name for tool in tools)
             other_way = f", or call one of these tools: {names}" if tools else ""
@@ -97,7 +101,7 @@ class Line:
             )
         elif reply.cut_off:
             step.shortfall = "cut off"
-            self.watch.note("The answer was cut off by the token limit. Raise --max-tokens.")
+            self.watch.note(Kind.CUT_OFF())
         return step
 
     def _native_call(self, call_id: str, name: str, raw: Any) -> ToolCall:
@@ -106,7 +110,7 @@ class Line:
         except ValueError as error:
             raise _malformed(str(error)) from None
         if repaired:
-            self.watch.note("Repaired malformed JSON in a call.")
+            self.watch.note(Kind.REPAIRED_JSON())
         return ToolCall(name, arguments, call_id)
 
 

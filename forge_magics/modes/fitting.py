@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.messages import Message, question_span
+from ..core.notes import Kind, Note
 from ..tools.results import shorten
 
 _LEFT_OUT = "(left out to save room)"
 _RESULT_LIMITS = (1000, 200)
 
 
-def shorter(messages: list[Message]) -> Iterator[tuple[list[Message], str]]:
+def shorter(messages: list[Message]) -> Iterator[tuple[list[Message], Note]]:
     """Old results give way first, then old turns, then this turn's results; never the question."""
     start, _ = question_span(messages)
     system = [message for message in messages[:start] if message["role"] == "system"]
@@ -22,7 +23,7 @@ def shorter(messages: list[Message]) -> Iterator[tuple[list[Message], str]]:
         for m in past
     ]
     if lighter != past:
-        yield [*system, *lighter, *present], "Old tool results were left out to fit the context."
+        yield [*system, *lighter, *present], Kind.OLD_RESULTS_LEFT_OUT()
     turns = [
         at
         for at, message in enumerate(past)
@@ -34,16 +35,13 @@ def shorter(messages: list[Message]) -> Iterator[tuple[list[Message], str]]:
         kept //= 2
         rest = lighter[turns[-kept] :] if kept else []
         count = len(turns) - kept
-        oldest = "oldest turn was" if count == 1 else f"{count} oldest turns were"
-        yield [*system, *rest, *present], f"The {oldest} left out to fit the context."
+        kind = Kind.OLDEST_TURN_LEFT_OUT if count == 1 else Kind.OLDEST_TURNS_LEFT_OUT
+        yield [*system, *rest, *present], kind(count=count)
     for limit in _RESULT_LIMITS:
         cut = [
             {**m, "content": shorten(m["content"], limit)} if m["role"] == "tool" else m
             for m in present
         ]
         if cut != present:
-            earlier = ", and earlier turns left out," if turns else ""
-            yield (
-                [*system, *cut],
-                f"Results were cut to {limit} characters{earlier} to fit the context.",
-            )
+            kind = Kind.RESULTS_AND_TURNS_CUT if turns else Kind.RESULTS_CUT
+            yield [*system, *cut], kind(limit=limit)

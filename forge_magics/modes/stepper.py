@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from ..core.events import Watch
 from ..core.messages import Step
+from ..core.notes import Kind
 from ..errors import ContextError, ModelError, ToolsRefusedError
 from ..wires.wire import Wire
 from .asking import Ask, Line, UnusableReplyError
-from .families import family_of
 from .fitting import shorter
-from .plain import last_step, native_step
+from .plain import last_step, native_step, prompt_step
+from .staged import staged_step
 from .transcript import in_words, with_request
 from .typed import checked, typed_step
 
@@ -42,7 +43,7 @@ class Stepper:
         step.mode, step.model, step.exchanges = mode, line.capabilities.model, line.exchanges
         _give_ids(step, ask)
         if ask.settings.think and mode == "native" and not step.reasoning:
-            watch.note("The model gave no reasoning. With --mode prompt, any model writes a plan.")
+            watch.note(Kind.NO_REASONING())
         return step
 
     def _mode(self, ask: Ask, line: Line) -> str:
@@ -53,13 +54,18 @@ class Stepper:
             return ask.settings.mode
         if self.auto_mode:
             return self.auto_mode
-        reason = _NO_TOOLS if has_no_tools else family_of(line.capabilities).prefers_prompt
+        preference = "SmolLM2 measures better in it" if _is_staged(line) else None
+        reason = _NO_TOOLS if has_no_tools else preference
         return self._fall_back(reason, line.watch) if reason else "native"
 
     def _fall_back(self, reason: str, watch: Watch) -> str:
-        watch.note(f"Using prompt mode: {reason}.")
+        watch.note(Kind.PROMPT_MODE(reason=reason))
         self.auto_mode = "prompt"
         return self.auto_mode
+
+
+def _is_staged(line: Line) -> bool:
+    return line.family.name == "SmolLM2"
 
 
 def _no_native_mode(reason: str) -> ToolsRefusedError:
@@ -100,20 +106,19 @@ def _retried(ask: Ask, mode: str, line: Line) -> Step:
                 return Step()
             if not retries_left:
                 raise ModelError(f"{unusable.cause}, in each of {RETRIES + 1} tries.") from None
-            line.watch.note(f"{unusable.cause}, so the model was asked again.")
+            line.watch.note(Kind.ASKED_AGAIN(cause=unusable.cause))
             retries_left -= 1
             attempt = replace(ask, messages=with_request(ask.messages, unusable.correction))
 
 
 def _once(ask: Ask, mode: str, line: Line) -> Step:
-    family = family_of(line.capabilities)
-    if mode == "prompt" and family.answers_itself:
-        return family.prompt_mode(ask, line)
+    if mode == "prompt" and _is_staged(line):
+        return staged_step(ask, line)
     if ask.schema and (ask.must_answer or not ask.tools):
         return typed_step(ask, in_words(ask.messages), line)
     if ask.must_answer:
         return last_step(ask, line)
-    step = native_step(ask, line) if mode == "native" else family.prompt_mode(ask, line)
+    step = native_step(ask, line) if mode == "native" else prompt_step(ask, line)
     if step.calls or not ask.schema:
         return step
     # A schema in the same request as tools would suppress the calls, so it comes after them.

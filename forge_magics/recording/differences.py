@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..storage.journal import Entry
+from .recorder import Take
 
 _NAMES = {
     "prompt": "the prompt",
@@ -19,19 +20,19 @@ _NAMES = {
 _SHOWN = 160
 
 
-def nearest(entries: Iterable[Entry], now: dict[str, Any], used: set[int]) -> Entry | None:
-    def likeness(entry: Entry) -> tuple[Any, ...]:
-        then = entry["asked"]
+def nearest(takes: Iterable[Take], now: dict[str, Any]) -> Take | None:
+    def likeness(take: Take) -> tuple[Any, ...]:
+        then = take.asked
         same = {name: then.get(name) == value for name, value in now.items()}
         at_same_step = len(then.get("so_far", ())) == len(now["so_far"])
-        return same["prompt"], at_same_step, sum(same.values()), id(entry) not in used
+        return same["prompt"], at_same_step, sum(same.values()), not take.used
 
-    ranked = [(likeness(entry), entry) for entry in entries]
+    ranked = [(likeness(take), take) for take in takes]
     best = max((score for score, _ in ranked), default=None)
-    ties = itertools.islice((entry for score, entry in ranked if score == best), 200)
+    ties = itertools.islice((take for score, take in ranked if score == best), 200)
 
-    def wording(entry: Entry) -> float:
-        before = str(entry["asked"].get("prompt"))[:300]
+    def wording(take: Take) -> float:
+        before = str(take.asked.get("prompt"))[:300]
         return difflib.SequenceMatcher(None, before, now["prompt"][:300]).ratio()
 
     return max(ties, key=wording, default=None)

@@ -32,6 +32,11 @@ def fingerprint(value: Any) -> str:
     return abridged(_spell(value, ()))
 
 
+def raised(exception_class: str) -> str:
+    """An exception's message names paths, and changes between library versions."""
+    return f"(raised {exception_class})"
+
+
 def abridged(text: str) -> str:
     if len(text) <= _READABLE:
         return text
@@ -55,8 +60,7 @@ def _spell(value: Any, inside: tuple[int, ...]) -> str:
     if value is None or isinstance(value, int):
         return hex(value) if value and value.bit_length() > 1000 else str(value)
     if isinstance(value, BaseException):
-        # Messages name paths, and change between library versions.
-        return f"(raised {type(value).__name__})"
+        return raised(type(value).__name__)
     if figure_of(value) is not None:
         return "(figure)"
     if is_tabular(value):

@@ -9,7 +9,7 @@ import hashlib
 import json
 from typing import Any
 
-from ..core.messages import Message, question_span
+from ..core.messages import Message, about, question_span
 from ..core.settings import Settings
 from ..modes.asking import Ask
 from ..tools.spec import ToolSpec, schema_of
@@ -36,7 +36,8 @@ def situation(label: str, ask: Ask) -> dict[str, Any]:
 
 
 def _stable(message: Message) -> str:
-    return str(getattr(message["content"], "stable", message["content"]))
+    stand_in = about(message).stand_in
+    return str(message["content"]) if stand_in is None else stand_in
 
 
 def _said(message: Message) -> list[str]:
@@ -66,9 +67,7 @@ def _options(ask: Ask) -> dict[str, Any]:
 
 def definitions(tools: list[ToolSpec]) -> dict[str, str]:
     """Each tool on one line. The variables that it could take by name are no part of it."""
-    return {
-        tool.name: f"{_shape(tool._signature.schema)} {tool.description}".strip() for tool in tools
-    }
+    return {tool.name: f"{_shape(tool._declared)} {tool.description}".strip() for tool in tools}
 
 
 def _shape(schema: Any) -> str:

@@ -11,27 +11,37 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..core.notes import Kind, Note
 from .schema import Schema, alternatives
+from .signature import Signature
 from .spec import ToolSpec
 
 _MAX_FAULTS = 5
 
 
 def validate(
-    spec: ToolSpec, arguments: dict[str, Any], note: Callable[[str], None]
+    spec: ToolSpec, arguments: dict[str, Any], note: Callable[[Note], None]
 ) -> dict[str, Any]:
     """Raises `ValueError` with a message for the model."""
-    signature = spec._signature
     # A copy, or a tool that sorts its list would rewrite the history.
     fitted = _fit(copy.deepcopy(arguments), {**spec.parameters, "type": "object"}, spec.name, note)
     try:
-        instance = signature.model.model_validate(fitted)
-    except Exception as error:
+        values = _by_signature(spec._known, fitted) if spec._known else _by_schema(spec, fitted)
+    except ValueError as error:
         takes = ", ".join(spec.parameters["properties"]) or "no arguments"
-        raise ValueError(f"{faults(error)}. {spec.name} takes: {takes}.") from None
-    values = dict(instance.model_extra or {})
-    if fixed := values.keys() & getattr(spec.function, "keywords", {}).keys():
+        raise ValueError(f"{error}. {spec.name} takes: {takes}.") from None
+    undeclared = values.keys() - spec.parameters["properties"].keys()
+    if fixed := undeclared & getattr(spec.function, "keywords", {}).keys():
         raise ValueError(f"{min(fixed)} is fixed, and can't be given.")
+    return values
+
+
+def _by_signature(signature: Signature, arguments: dict[str, Any]) -> dict[str, Any]:
+    try:
+        instance = signature.model.model_validate(arguments)
+    except Exception as error:
+        raise ValueError(faults(error)) from None
+    values = dict(instance.model_extra or {})
     # A class of the user's own holds the defaults; otherwise the function does.
     generated = signature.model.__name__ == "Arguments"
     for attribute, field in signature.model.model_fields.items():
@@ -43,6 +53,17 @@ def validate(
         ):
             values[name] = getattr(instance, attribute)
     return values
+
+
+def _by_schema(spec: ToolSpec, arguments: dict[str, Any]) -> dict[str, Any]:
+    from .plain_schema import converted, schema_faults
+
+    values = converted(arguments, spec.parameters)
+    if found := schema_faults(values, spec._as_given, spec.name):
+        raise ValueError("; ".join(found[:_MAX_FAULTS]))
+    properties = spec.parameters["properties"].items()
+    defaults = {name: node["default"] for name, node in properties if "default" in node}
+    return {**copy.deepcopy(defaults), **values}
 
 
 def faults(error: Exception) -> str:
@@ -65,7 +86,7 @@ def invoke(function: Callable[..., Any], values: dict[str, Any]) -> Any:
     return function(*positional, **keywords)
 
 
-def _fit(value: Any, schema: Schema, where: str, note: Callable[[str], None]) -> Any:
+def _fit(value: Any, schema: Schema, where: str, note: Callable[[Note], None]) -> Any:
     """Mend the slips that have only one reading. The rest is left for validation."""
     options = alternatives(schema)
     kinds = {option.get("type") for option in options}
@@ -73,12 +94,12 @@ def _fit(value: Any, schema: Schema, where: str, note: Callable[[str], None]) ->
     if choices and value not in choices:
         alike = [choice for choice in choices if str(choice).lower() == str(value).strip().lower()]
         if len(alike) == 1:
-            note(f"Read {value!r} as {alike[0]!r} for {where}.")
+            note(Kind.READ_AS(written=value, meant=alike[0], where=where))
             return alike[0]
     if isinstance(value, str) and not kinds & {"string", None} and kinds & {"array", "object"}:
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(decoded := json.loads(value), list | dict):
-                note(f"Decoded JSON inside a string for {where}.")
+                note(Kind.DECODED_STRING(where=where))
                 value = decoded
     if type(value) in (int, float) and "string" in kinds and not kinds & {"integer", "number"}:
         return str(value)

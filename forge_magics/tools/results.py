@@ -16,8 +16,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from .. import recording
-from ..core.messages import Table, Worded
+from ..core.messages import Table
 from . import frames
 from .figures import figure_of
 
@@ -34,7 +33,7 @@ class Told:
     cut: bool = False
 
 
-def tell(value: Any, tool: str = "", suffix: str = "") -> Told:
+def tell(value: Any, suffix: str = "") -> Told:
     table = None
     if figure_of(value) is not None:
         text = FIGURE_DRAWN
@@ -47,15 +46,7 @@ def tell(value: Any, tool: str = "", suffix: str = "") -> Told:
         text = json.dumps(plain, ensure_ascii=False) if as_json else str(plain)
     cut = len(text) > MAX_CHARACTERS
     text = (shorten(text) + suffix).strip() or '""'
-    return Told(stable(text, value, tool), table, cut)
-
-
-def stable(text: str, value: Any, tool: str = "") -> str:
-    """Under a recording, the text is known by the value's fingerprint and not by our wording."""
-    recorder = recording.active()
-    if recorder is None:
-        return text
-    return Worded.of(text, "(varies)" if tool in recorder.varying else recording.fingerprint(value))
+    return Told(text, table, cut)
 
 
 def shorten(text: str, limit: int = MAX_CHARACTERS) -> str:

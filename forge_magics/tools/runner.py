@@ -14,7 +14,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.events import CallChanged, Watch
-from ..core.messages import ERROR_PREFIX, Status, ToolCall
+from ..core.messages import Status, ToolCall
+from ..core.notes import Kind
 from ..errors import InputError
 from . import results
 from .approval import Approval
@@ -24,7 +25,13 @@ from .spec import ToolSpec
 from .toolbox import Toolbox
 
 SAVED_AS = "Saved as "
-REFUSED = "The user did not allow this call. Do not try it again."
+_REFUSED = "The user did not allow this call. Do not try it again."
+
+Dispatch = Callable[[Callable[[], None]], None]
+
+
+def right_here(work: Callable[[], None]) -> None:
+    work()
 
 
 @dataclass
@@ -32,6 +39,7 @@ class Runner:
     approve: Callable[[ToolSpec, ToolCall], bool] = field(default_factory=Approval)
     # Entered around the function, to collect what it prints and draws into the call.
     observe: Callable[[ToolCall], AbstractContextManager[Any]] = contextlib.nullcontext
+    on_main_thread: Dispatch = right_here
 
     def check(self, call: ToolCall, toolbox: Toolbox, watch: Watch) -> dict[str, Any] | None:
         """The function's keyword arguments, or None with the call marked invalid."""
@@ -49,7 +57,7 @@ class Runner:
         try:
             if (values := self.check(call, toolbox, watch)) is not None:
                 spec = toolbox.specs[call.name]
-                watch.on_main_thread(lambda: self.perform(spec, call, values, watch))
+                self.on_main_thread(lambda: self.perform(spec, call, values, watch))
             if call.status == "done":
                 _word_result(call, toolbox, watch)
         finally:
@@ -59,7 +67,7 @@ class Runner:
         if spec.function is None:
             raise InputError(f"{spec.name} has no function to run. Give its ToolSpec function=.")
         if not self.approve(spec, call):
-            fail(call, "refused", REFUSED)
+            fail(call, "refused", _REFUSED)
             return
         call.status = "running"
         watch.emit(CallChanged(call))
@@ -75,31 +83,29 @@ class Runner:
         else:
             call.status = "done"
             if call.images or any(figure not in figures_before for figure in open_figures()):
-                call.told = results.FIGURE_DRAWN
+                call._drew = "also"
 
 
 def fail(call: ToolCall, status: Status, message: str, cause: BaseException | None = None) -> None:
     call.status, call.error = status, message
-    call.told = results.stable(ERROR_PREFIX + message, cause or f"({status})", call.name)
+    call.told, call._raised = f"Error: {message}", "" if cause is None else type(cause).__name__
 
 
 def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
-    drew = call.told == results.FIGURE_DRAWN
-    if figure_of(call.result) is not None or (drew and call.result is None):
-        call.told = results.stable(results.FIGURE_DRAWN, call.result, call.name)
+    if figure_of(call.result) is not None or (call._drew and call.result is None):
+        call.told, call._drew = results.FIGURE_DRAWN, "only"
         return
     call.handle = toolbox.keep(call.result)
     suffix = f"\n{SAVED_AS}{call.handle}, which can be passed to a tool." if call.handle else ""
     try:
-        suffix += f"\n{results.FIGURE_DRAWN}" if drew else ""
-        told = results.tell(call.result, call.name, suffix)
+        suffix += f"\n{results.FIGURE_DRAWN}" if call._drew else ""
+        told = results.tell(call.result, suffix)
     except Exception as error:
         fail(call, "failed", f"The result can't be shown: {results.describe_error(error)}", error)
         return
     call.told, call.table = told.text, told.table
     if told.cut:
-        limit = results.MAX_CHARACTERS
-        watch.note(f"The result of {call.name} was cut to {limit} characters for the model.")
+        watch.note(Kind.RESULT_CUT(name=call.name, limit=results.MAX_CHARACTERS))
 
 
 def _settled(result: Any) -> Any:

@@ -1,36 +1,15 @@
-"""JSON Schema: made compact for a model to read, and turned into types to validate with."""
+"""JSON Schema: made compact for a model to read."""
 
 from __future__ import annotations
 
-import functools
-import operator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
 from ..errors import InputError
 
 Schema = dict[str, Any]
-
-_TYPES: dict[str, Any] = {
-    "string": str,
-    "integer": int,
-    "number": float,
-    "boolean": bool,
-    "null": None,
-}
-_BOUNDS = {
-    "minimum": "ge",
-    "maximum": "le",
-    "exclusiveMinimum": "gt",
-    "exclusiveMaximum": "lt",
-    "minLength": "min_length",
-    "maxLength": "max_length",
-    "minItems": "min_length",
-    "maxItems": "max_length",
-    "pattern": "pattern",
-}
 
 
 def compact(schema: Schema) -> Schema:
@@ -100,32 +79,3 @@ def _unaliased(default: Any) -> Any:
     if not isinstance(default, FieldInfo) or default.alias is None:
         return default
     raise InputError(f"a parameter has the alias {default.alias}, and tools take none")
-
-
-def model_from_schema(schema: Schema) -> type[BaseModel]:
-    required = schema.get("required", [])
-    fields = {
-        name: (_annotation(node), ... if name in required else node.get("default"))
-        for name, node in schema.get("properties", {}).items()
-    }
-    return model_of(fields, open_ended=bool(schema.get("additionalProperties")))
-
-
-def _annotation(schema: Any) -> Any:
-    return functools.reduce(operator.or_, map(_single_annotation, alternatives(schema)))
-
-
-def _single_annotation(schema: Schema) -> Any:
-    kind = schema.get("type")
-    if "enum" in schema and kind != "array":
-        return Literal[tuple(schema["enum"])]
-    if kind == "array":
-        base: Any = list[_annotation(schema.get("items"))]  # type: ignore[misc]
-    elif schema.get("properties"):
-        nested = model_from_schema({"additionalProperties": True, **schema})
-        as_given = AfterValidator(lambda it: it.model_dump(by_alias=True, exclude_unset=True))
-        return Annotated[nested, as_given]
-    else:
-        base = dict if kind == "object" else _TYPES.get(str(kind), Any)
-    bounds: dict[str, Any] = {name: schema[key] for key, name in _BOUNDS.items() if key in schema}
-    return Annotated[base, Field(**bounds)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +10,7 @@ from pydantic import BaseModel, PydanticUserError
 
 from ..errors import InputError
 from .marks import marks_of
-from .schema import Schema, compact, model_from_schema, without_null_defaults
+from .schema import Schema, compact, without_null_defaults
 from .signature import Signature, innermost, read_signature
 
 
@@ -36,7 +35,7 @@ class ToolSpec:
             schema = without_null_defaults(schema_of(parameters))
             self._known, parameters = Signature(description, schema, parameters), schema
         elif isinstance(parameters, dict | None):
-            given = parameters or {}
+            given = self._as_given = parameters or {}
             inlined = compact(given) if "$defs" in given else given
             parameters = {"type": "object", "properties": {}, **inlined}
         else:
@@ -53,18 +52,10 @@ class ToolSpec:
         except InputError as reason:
             raise InputError(f"{name or function!r} can't be a tool: {reason}.") from None
 
-    @functools.cached_property
-    def _signature(self) -> Signature:
-        if self._known:
-            return self._known
-        try:
-            model = model_from_schema(self.parameters)
-        except Exception as error:
-            raise InputError(f"The schema of {self.name} can't be used: {error}") from None
-        defaults = (
-            name for name, node in self.parameters["properties"].items() if "default" in node
-        )
-        return Signature("", self.parameters, model, field_defaults=frozenset(defaults))
+    @property
+    def _declared(self) -> Schema:
+        """The parameters without the names of the variables that they could take."""
+        return self._known.schema if self._known else self.parameters
 
     @property
     def _objects(self) -> dict[str, tuple[type, ...]]:

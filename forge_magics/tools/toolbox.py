@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..core.notes import Kind, Note
 from ..errors import InputError
 from . import frames
 from .signature import innermost
@@ -25,8 +26,12 @@ class Offer:
     skipped: dict[str, str] = field(default_factory=dict)
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(f"Skipped {name}: {reason}." for name, reason in self.skipped.items())
+    def notes(self) -> tuple[Note, ...]:
+        return skipped_notes(self.skipped)
+
+
+def skipped_notes(skipped: Mapping[str, str]) -> tuple[Note, ...]:
+    return tuple(Kind.SKIPPED(name=name, reason=reason) for name, reason in skipped.items())
 
 
 class Toolbox:

@@ -74,7 +74,7 @@ class OllamaWire(Wire):
             self.transport.json(f"/api/blobs/{digest}", watch, upload, _TRANSFER_SECONDS)
         except ServerDownError:
             # Ollama hangs up on an upload that it has already; `create` fails if it has not.
-            watch.check()
+            watch.stop.check()
         body: dict[str, Any] = {"model": self.model, "files": {"model.gguf": digest}}
         if template:
             body["template"] = template
@@ -166,7 +166,7 @@ def _blocks(file: Path, label: str, watch: Watch) -> Iterator[bytes]:
     size = file.stat().st_size
     with file.open("rb") as stream:
         while block := stream.read(1 << 22):
-            watch.check()
+            watch.stop.check()
             watch.emit(Progress(label, stream.tell() / size))
             yield block
 

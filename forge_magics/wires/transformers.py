@@ -113,7 +113,7 @@ class TransformersWire(Wire):
 
         class Streamer(TextStreamer):
             def on_finalized_text(self, text: str, stream_end: bool = False) -> None:
-                watch.check()
+                watch.stop.check()
                 if time.monotonic() > deadline:
                     raise ServerError(f"The model took over {timeout:g} s. Raise --timeout.")
                 for mark in end_marks:

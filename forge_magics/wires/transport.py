@@ -141,7 +141,7 @@ class Transport:
             connection = _Connection(self.url)
         too_slow = f"The server took over {timeout:g} s to reply. Raise --timeout."
         try:
-            with watch.aborting(connection.abort):
+            with watch.stop.aborting(connection.abort):
                 deadline = time.monotonic() + timeout
                 response = self._open(connection, path, watch, body, timeout)
                 with contextlib.closing(response):
@@ -149,9 +149,9 @@ class Transport:
                         if time.monotonic() > deadline:
                             raise ServerError(too_slow)
                         yield line
-                watch.check()
+                watch.stop.check()
         except httpx.HTTPError as error:
-            watch.check()
+            watch.stop.check()
             if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
                 raise ServerError(too_slow) from None
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
@@ -196,7 +196,7 @@ class Transport:
             if time.monotonic() + wait > give_up:
                 raise ServerDownError(f"{str(error).rstrip('.')}. It is busy; try later.")
             watch.emit(Progress("Waiting for the server"))
-            watch.sleep(wait)
+            watch.stop.sleep(wait)
             pause = min(pause * 2, 4)
 
 
@@ -212,7 +212,7 @@ def _send(connection: _Connection, request: httpx.Request, watch: Watch) -> http
         return connection.send(request)
     except (httpx.RemoteProtocolError, httpx.ReadError):
         # A server may close a kept connection just as we use it again.
-        watch.check()
+        watch.stop.check()
         if not isinstance(request.stream, httpx.ByteStream):
             raise
         return connection.send(request)

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from ..core.events import Watch
 from ..core.messages import Message, Usage
+from ..core.notes import Kind
 from ..core.settings import Settings
 from ..errors import ContextError, InputError, ToolsRefusedError
 from . import rewrites
@@ -83,10 +84,7 @@ class Quirk:
 
     error: str
     adapt: Callable[[Request], Request]
-    note: str
-
-
-CANNOT_THINK = "This model has no thinking mode, so it was asked without one."
+    note: Kind
 
 
 def _without_thinking(request: Request) -> Request:
@@ -99,32 +97,34 @@ def _rewriting(rewrite: Callable[[list[Message]], list[Message]]) -> Callable[[R
 
 _QUIRKS = (
     Quirk(
-        r"support thinking|chat_template_kwargs|enable_thinking", _without_thinking, CANNOT_THINK
+        r"support thinking|chat_template_kwargs|enable_thinking",
+        _without_thinking,
+        Kind.CANNOT_THINK,
     ),
     Quirk(
         r"response_format|json_schema",
         lambda request: replace(request, schema=None),
-        "This server can't enforce a schema, so the answer is checked afterwards.",
+        Kind.NO_SCHEMA,
     ),
     Quirk(
         r"\bids?\b.*\b(9|nine)\b|\b(9|nine)\b.*\bids?\b",
         _rewriting(rewrites.with_short_ids),
-        "This model wants 9-character call ids, so it gets those.",
+        Kind.SHORT_IDS,
     ),
     Quirk(
         r"system (role|messages?|prompt).{0,20}(not |un)(supported|allowed)|support.{0,20}system",
         _rewriting(rewrites.without_system),
-        "This model has no system role, so that text leads the first message.",
+        Kind.NO_SYSTEM_ROLE,
     ),
     Quirk(
         r"must alternate|alternating",
         _rewriting(rewrites.merged),
-        "This model wants roles to alternate, so neighbouring messages are joined.",
+        Kind.ROLES_ALTERNATE,
     ),
     Quirk(
         r"must alternate|alternating",
         _rewriting(rewrites.without_system),
-        "This model has no system role, so that text leads the first message.",
+        Kind.NO_SYSTEM_ROLE,
     ),
 )
 _OVERFLOW = re.compile(
@@ -168,11 +168,11 @@ class Wire(abc.ABC):
     def complete(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
         if request.settings.think is not None and self.capabilities(watch).think is False:
             if request.settings.think:
-                watch.note(CANNOT_THINK)
+                watch.note(Kind.CANNOT_THINK())
             request = _without_thinking(request)
         for known in self._quirks:
-            if known.note == CANNOT_THINK and request.settings.think:
-                watch.note(CANNOT_THINK)
+            if known.note is Kind.CANNOT_THINK and request.settings.think:
+                watch.note(Kind.CANNOT_THINK())
             request = known.adapt(request)
         started = time.perf_counter()
         while True:
@@ -198,6 +198,6 @@ class Wire(abc.ABC):
                 adapted = quirk.adapt(request)
                 if adapted != request:
                     self._quirks.append(quirk)
-                    watch.note(quirk.note)
+                    watch.note(quirk.note())
                     return adapted
         raise error

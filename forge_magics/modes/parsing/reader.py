@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ...core.notes import Kind
 from .formats import (
     ALL_TAGS,
     ARGUMENT_TAGS,
@@ -23,7 +24,7 @@ from .shapes import (
     typed_value,
     unwrap,
 )
-from .values import CUT_OFF, MALFORMED, REPAIRED_JSON, Decoder, Unreadable, scan_brackets
+from .values import CUT_OFF, MALFORMED, Decoder, Unreadable, scan_brackets
 
 MARKER = re.compile(any_of(FORMAT_BY_OPENER))
 JSON_START = re.compile(r"\{|\[\s*[{\]]")
@@ -93,7 +94,7 @@ class CallReader:
 
     def end_of_call(self) -> None:
         if self.take(_STRAY_BRACKETS):
-            self.decoder.repairs.append(REPAIRED_JSON)
+            self.decoder.repairs.append(Kind.REPAIRED_JSON)
         if self.peek(_ARGUMENTS_GO_ON):
             raise Unreadable(MALFORMED)
 
@@ -167,7 +168,7 @@ class CallReader:
             finished = closer and self.text.startswith(closer, end)
             if not (finished and source.rstrip().endswith(("}", "]"))):
                 raise Unreadable(MALFORMED, end)
-            self.decoder.repairs.append(REPAIRED_JSON)
+            self.decoder.repairs.append(Kind.REPAIRED_JSON)
         self.position = end
         return source + missing
 

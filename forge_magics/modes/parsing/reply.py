@@ -1,8 +1,10 @@
 """Splitting a whole reply into prose, reasoning and calls, in one pass from left to right."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
+from ...core.notes import Kind
 from .formats import (
     ALL_TAGS,
     CALL_CLOSERS,
@@ -30,14 +32,14 @@ class Parsed:
     """A reply, taken apart.
 
     `fault` is a sentence for the model about a call that can't be read; `calls` is then empty.
-    `repairs` are notes for the user.
+    `repairs` holds a kind once for each call that may have needed it.
     """
 
     text: str = ""
     reasoning: str = ""
     calls: list[Call] = field(default_factory=list)
     fault: str | None = None
-    repairs: list[str] = field(default_factory=list)
+    repairs: list[Kind] = field(default_factory=list)
 
 
 def parse_reply(text: str, tools: Tools) -> Parsed:
@@ -86,7 +88,11 @@ class _ReplyParser:
             reasoning="\n\n".join(filter(None, map(str.strip, self.thoughts))),
             calls=calls,
             fault=self.fault,
-            repairs=list(dict.fromkeys(self.repairs)) if calls else [],
+            repairs=[
+                kind
+                for kind, count in Counter(self.repairs).items()
+                for _ in range(min(count, len(calls)))
+            ],
         )
 
     def _keep(self, start: int, end: int) -> None:
@@ -179,4 +185,4 @@ class _ReplyParser:
         self.fault = fault
         if calls:
             self.calls += calls
-            self.repairs.append("Recovered a call from unclosed reasoning.")
+            self.repairs.append(Kind.CALL_IN_REASONING)

@@ -6,6 +6,8 @@ import re
 import warnings
 from typing import Any
 
+from ...core.notes import Kind
+
 MAX_DEPTH = 64
 MAX_PYTHON_CHARS = 32_000
 MAX_REPAIRED_CHARS = 8_000
@@ -16,7 +18,6 @@ NOT_LITERAL = "Tool arguments must be literal values, not variables or code."
 NOT_AN_OBJECT = "Tool arguments must be a JSON object of names and values."
 TOO_DEEP = f"Tool arguments may be nested at most {MAX_DEPTH} levels deep."
 TOO_LONG = "The tool call is too long to read in this form; send it again as valid JSON."
-REPAIRED_JSON = "Repaired malformed JSON in a call."
 
 _CLOSING = {"{": "}", "[": "]", "(": ")"}
 _JSON_CONSTANTS = {"true": True, "false": False, "null": None}
@@ -97,7 +98,7 @@ class Decoder:
     """Decodes the values of one reply, which share one allowance for repair."""
 
     def __init__(self) -> None:
-        self.repairs: list[str] = []
+        self.repairs: list[Kind] = []
         self._repair_allowance = MAX_REPAIRED_CHARS
 
     def decode(self, source: str) -> Any:
@@ -106,7 +107,7 @@ class Decoder:
             return json.loads(source, strict=False)
         except ValueError:
             value = self._decode_loosely(source)
-        self.repairs.append(REPAIRED_JSON)
+        self.repairs.append(Kind.REPAIRED_JSON)
         return value
 
     def decode_whole(self, source: str) -> Any:
@@ -117,7 +118,7 @@ class Decoder:
         if missing or source[end:].strip("}] \n"):
             raise Unreadable(MALFORMED)
         if end < len(source):
-            self.repairs.append(REPAIRED_JSON)
+            self.repairs.append(Kind.REPAIRED_JSON)
         return self.decode(source[:end])
 
     def arguments(self, raw: object) -> dict[str, Any]:
@@ -126,7 +127,7 @@ class Decoder:
                 raw = json.loads(raw, strict=False)
             except ValueError:
                 raise Unreadable(CUT_OFF) from None
-            self.repairs.append("Decoded doubly encoded arguments.")
+            self.repairs.append(Kind.DECODED_TWICE)
         if isinstance(raw, str):
             source = raw.strip()
             raw = None if source in ("", "null") else self.decode_whole(source)

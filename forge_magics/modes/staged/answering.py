@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...core.messages import Message, Step
+from ...core.notes import Kind
 from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..typed import typed_step
@@ -46,7 +47,7 @@ def answer(ask: Ask, system: str, episodes: list[Episode], line: Line) -> Step:
         sources = "\n".join(message["content"] for message in messages)
         step.text, notes = grounded(step.text, episodes[-1], sources, meanings)
         for note in notes:
-            line.watch.note(note)
+            line.watch.note(Kind.STORED(text=note))
     return step
 
 

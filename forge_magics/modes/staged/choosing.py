@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.messages import ToolCall
-from ...tools.runner import REFUSED
+from ...core.notes import Kind
 from ...tools.spec import ToolSpec
 from ..asking import Ask, Line
 from . import evidence
@@ -29,7 +29,7 @@ _PENDING = "..."
 class Chooser:
     def __init__(self, ask: Ask, system: str, episodes: list[Episode], line: Line) -> None:
         self.model = Proposer(ask, system, episodes, line)
-        self._note = line.watch.note
+        self._note = lambda text: line.watch.note(Kind.STORED(text=text))
         self._question, self._facts = episodes[-1].question, episodes[-1].facts
         had_calls = len(episodes) > 1 and bool(episodes[-2].facts)
         self._follows_a_call = had_calls and evidence.is_short_follow_up(self._question)
@@ -37,7 +37,7 @@ class Chooser:
 
     def calls(self) -> list[ToolCall]:
         facts = self._facts
-        if any(REFUSED in fact.result for fact in facts):
+        if any(fact.known.status == "refused" for fact in facts):
             return []
         if not facts:
             proposal = self._first()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...core.messages import ERROR_PREFIX, Message, ToolCall
+from ...core.messages import About, Message, ToolCall, about
 from ...tools.runner import SAVED_AS
 from ..transcript import as_json
 from . import evidence
@@ -14,15 +14,15 @@ from . import evidence
 class Fact:
     call: ToolCall
     result: str
+    known: About = field(default_factory=About)
 
     @property
     def failed(self) -> bool:
-        return self.result.startswith(ERROR_PREFIX)
+        return self.known.status != "done"
 
     @property
     def handle(self) -> str:
-        before, _, after = self.result.rpartition(f"\n{SAVED_AS}")
-        return after.partition(",")[0] if before else ""
+        return self.known.handle or ""
 
     @property
     def content(self) -> str:
@@ -67,7 +67,7 @@ def episodes_of(messages: list[Message]) -> tuple[str, list[Episode]]:
             current.question = f"{current.question}\n{content}".lstrip("\n")
         elif message["role"] == "tool":
             call = calls.get(message.get("tool_call_id", ""), ToolCall(message.get("name", "tool")))
-            current.facts.append(Fact(call, content))
+            current.facts.append(Fact(call, content, about(message)))
         elif "tool_calls" in message:
             calls = {c["id"]: ToolCall(**c["function"]) for c in message["tool_calls"]}
         elif message["role"] == "assistant":

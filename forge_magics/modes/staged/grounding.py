@@ -6,9 +6,7 @@ import itertools
 import re
 import textwrap
 
-from ...core.messages import ERROR_PREFIX
 from ...tools.results import FIGURE_DRAWN
-from ...tools.runner import REFUSED
 from . import evidence
 from .episodes import Episode, Fact
 
@@ -81,10 +79,10 @@ def _stated(fact: Fact, meanings: dict[str, str]) -> str:
     """The result goes in as code, so that it stays text in Markdown."""
     given = ", ".join(map(str, evidence.leaves(fact.call.arguments)))
     about = f" (`{given}`)" if given and _fits_a_line(given) else ""
-    result = fact.content.replace(REFUSED, "The call was not allowed.")
+    result = "The call was not allowed." if fact.known.status == "refused" else fact.content
     label = f"{meanings.get(fact.call.name) or 'Result'}{about}"
     if fact.failed:
-        label, result = f"The call{about} failed", result.removeprefix(ERROR_PREFIX).strip()
+        label, result = f"The call{about} failed", result.removeprefix("Error: ").strip()
     shown = f" `{result}`" if _fits_a_line(result) else f"\n\n{textwrap.indent(result, ' ' * 4)}"
     return f"{label}:{shown}"
 

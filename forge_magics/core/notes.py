@@ -1,0 +1,124 @@
+"""What the user is told beside the answer. Code looks at a note's kind, and never at its words."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@enum.unique
+class Kind(enum.Enum):
+    """Each value is the wording. Calling a kind with the facts that it names makes a note."""
+
+    # Tools
+    TOOLS = "Tools: {names}"
+    SKIPPED = "Skipped {name}: {reason}."
+    RESULT_CUT = "The result of {name} was cut to {limit} characters for the model."
+
+    # Repairs
+    REPAIRED_JSON = "Repaired malformed JSON in a call."
+    DECODED_TWICE = "Decoded doubly encoded arguments."
+    DECODED_STRING = "Decoded JSON inside a string for {where}."
+    READ_BESIDE_NAME = "Read arguments written beside the name of a call."
+    READ_AS = "Read {written!r} as {meant!r} for {where}."
+    CALL_IN_REASONING = "Recovered a call from unclosed reasoning."
+    CALL_IN_TEXT = "Recovered a call that the model left in its text."
+    ASKED_AGAIN = "{cause}, so the model was asked again."
+
+    # The turn
+    DRY_RUN = "Dry run: nothing was run, and the turn is not kept."
+    REPEATED = (
+        "The model repeated its last calls, which were not run again; "
+        "the answer comes from what is known."
+    )
+    KEPT_INVALID = (
+        "The model made invalid calls {count} times in a row; the answer comes from what is known."
+    )
+    STEP_LIMIT = (
+        "The step limit of {limit} was reached (see --max-steps); "
+        "the answer comes from what is known."
+    )
+    CUT_OFF = "The answer was cut off by the token limit. Raise --max-tokens."
+    LATER_TURN_DROPPED = "This cell ran again, so 1 later turn was dropped from the conversation."
+    LATER_TURNS_DROPPED = (
+        "This cell ran again, so {count} later turns were dropped from the conversation."
+    )
+
+    # Reasoning
+    CANNOT_THINK = "This model has no thinking mode, so it was asked without one."
+    NO_REASONING = "The model gave no reasoning. With --mode prompt, any model writes a plan."
+    REASONING_SPENT = (
+        "The reasoning used up its {budget} tokens, so the model was made to answer. "
+        "A higher --max-tokens allows more."
+    )
+
+    # The context
+    OLD_RESULTS_LEFT_OUT = "Old tool results were left out to fit the context."
+    OLDEST_TURN_LEFT_OUT = "The oldest turn was left out to fit the context."
+    OLDEST_TURNS_LEFT_OUT = "The {count} oldest turns were left out to fit the context."
+    RESULTS_CUT = "Results were cut to {limit} characters to fit the context."
+    RESULTS_AND_TURNS_CUT = (
+        "Results were cut to {limit} characters, and earlier turns left out, to fit the context."
+    )
+
+    # Servers and models
+    PROMPT_MODE = "Using prompt mode: {reason}."
+    NO_SCHEMA = "This server can't enforce a schema, so the answer is checked afterwards."
+    SHORT_IDS = "This model wants 9-character call ids, so it gets those."
+    NO_SYSTEM_ROLE = "This model has no system role, so that text leads the first message."
+    ROLES_ALTERNATE = "This model wants roles to alternate, so neighbouring messages are joined."
+    OWN_TEMPLATE = "{family}'s own chat template ignores tools, so a tool-aware one is in use."
+    DEFAULT_STARTS = "No server was running, so the default starts."
+    DEFAULT_REFUSED = "The hub refused {default}, so the default is {fallback}."
+    DOWNLOADING = "Downloading {repository} ({size}). This happens once."
+    RESTARTING = "Starting again. {crash}"
+    CTX_UNUSED = "This server was running already, so --ctx changes nothing."
+    SLOTS_UNUSED = "This Ollama was running already, so --slots only sets how much we ask at once."
+
+    # Recordings
+    FROM_RECORDING = "Replies are from the recording {name}."
+    RECORDING_MISSED = "The model was asked again from here: {changes} had changed since recording."
+    # A note from a file keeps the words that it had when it was stored.
+    STORED = "{text}"
+    STORED_REPAIR = "{text!s}"
+
+    # Comparisons and maps
+    NO_REPEATS = "At temperature 0 repeats give the same reply, so each case counts once."
+    INTERRUPTED = "Interrupted: these are the runs that were done."
+    COLUMNS_CLASH = "{frame} also has {columns}: a join needs a suffix."
+    NO_COLUMN = "The prompt names no column, so every row gets the same answer."
+
+    def __call__(self, **facts: Any) -> Note:
+        return Note(self, facts)
+
+
+_REPAIRS = {
+    Kind.REPAIRED_JSON,
+    Kind.DECODED_TWICE,
+    Kind.DECODED_STRING,
+    Kind.READ_BESIDE_NAME,
+    Kind.READ_AS,
+    Kind.CALL_IN_REASONING,
+    Kind.CALL_IN_TEXT,
+    Kind.ASKED_AGAIN,
+    Kind.STORED_REPAIR,
+}
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: Kind
+    facts: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def is_repair(self) -> bool:
+        return self.kind in _REPAIRS
+
+    def __str__(self) -> str:
+        return str(self.kind.value.format_map(self.facts))
+
+
+def worded(notes: Iterable[Note]) -> list[str]:
+    return [str(note) for note in notes]

@@ -1,0 +1,117 @@
+"""Sits between the loop and the modes: gives a recorded step, or records a live one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ..core.events import Event, Watch, WillDownload
+from ..core.messages import ABOUT, About, Message, Step, ToolCall
+from ..core.notes import Kind
+from ..errors import ContextError, ModelError, RecordingError, ServerError, ToolsRefusedError
+from ..modes.asking import Ask
+from ..storage.recording import StoredFailure, StoredReply
+from ..storage.steps import live_step, stored_step
+from ..tools.approval import ask_user
+from ..tools.runner import Dispatch, right_here
+from ..wires.transport import RejectedError
+from . import keys
+from .differences import differences, nearest
+from .fingerprints import fingerprint, raised
+from .recorder import Origin, Recorder
+
+_FAILURES: dict[Literal["model", "tools", "server"], type[Exception]] = {
+    "model": ModelError,
+    "tools": ToolsRefusedError,
+    "server": ServerError,
+}
+NO_ANSWER = fingerprint("(no answer)")
+
+
+@dataclass(frozen=True)
+class Tape:
+    """One caller's use of a recording."""
+
+    recorder: Recorder
+    origin: Origin = None
+    # In a comparison or a map a model's failure is a result, so it is recorded too.
+    keeps_failures: bool = False
+    on_main_thread: Dispatch = right_here
+
+    def stand_in(self, call: ToolCall) -> str:
+        """What a finished call's result is known by."""
+        if call.name in self.recorder.varying:
+            known = "(varies)"
+        elif call._raised:
+            known = raised(call._raised)
+        else:
+            known = fingerprint(call.result if call.status == "done" else f"({call.status})")
+        self.recorder.stand_ins[call.id, call.told] = known
+        return known
+
+    def step(self, label: str, ask: Ask, live: Callable[[Watch], Step], watch: Watch) -> Step:
+        asked = keys.situation(label, replace(ask, messages=list(map(self._known, ask.messages))))
+        key, tools = keys.digest(asked), keys.definitions(ask.tools)
+        watch.note(Kind.FROM_RECORDING(name=self.recorder.name))
+        is_random = ask.settings.temperature > 0 and ask.settings.seed is None
+        if reply := self.recorder.find(key, tools, is_random):
+            return _replayed(reply, watch)
+        first_note = len(watch.notes)
+        self._on_miss(asked, tools, watch)
+
+        def keep(step: Step, failure: StoredFailure | None = None) -> Step:
+            step = replace(step, noted=watch.notes[first_note:], recorded=True)
+            self.recorder.keep(
+                StoredReply(key, asked, tools, stored_step(step), failure), self.origin
+            )
+            return step
+
+        try:
+            step = live(watch.also(self._guard_downloads))
+        except (ModelError, ToolsRefusedError, ContextError, RejectedError) as error:
+            if self.keeps_failures:
+                kind = next(name for name, cls in _FAILURES.items() if isinstance(error, cls))
+                keep(Step(), StoredFailure(kind, str(error)))
+            raise
+        return keep(step)
+
+    def _known(self, message: Message) -> Message:
+        if ABOUT in message:
+            return message
+        stand_in = self.recorder.stand_ins.get((message.get("tool_call_id"), message["content"]))
+        return {**message, ABOUT: About(stand_in=stand_in)}
+
+    def _on_miss(self, asked: dict[str, Any], tools: dict[str, str], watch: Watch) -> None:
+        near = nearest(self.recorder.opened_with, asked)
+        changes = differences(near.entry, asked, tools) if near else {}
+        if self.recorder.policy == "replay":
+            details = "".join(f"\n  {name}:\n{change}" for name, change in changes.items())
+            raise RecordingError(
+                f"{self.recorder.name} has no reply for this. Undo the change, or record again "
+                f"with the policy once.{' What differs:' if details else ''}{details}"
+            )
+        is_change = near and (not near.used or near.asked.get("prompt") == asked["prompt"])
+        if is_change and all(note.kind is not Kind.RECORDING_MISSED for note in watch.notes):
+            watch.note(Kind.RECORDING_MISSED(changes=" and ".join(changes)))
+
+    def _guard_downloads(self, event: Event) -> None:
+        """Whoever replays a published notebook did not expect to fetch a model."""
+        if isinstance(event, WillDownload) and self.recorder.opened_with:
+            self.on_main_thread(lambda: self._may_fetch(event.model))
+
+    def _may_fetch(self, model: str) -> None:
+        lack = f"{self.recorder.name} has no reply for this, and {model} is not on this machine."
+        if ask_user(f"{lack} Download it?", ("yes", "no")) != "yes":
+            raise RecordingError(
+                f"{lack} To download it, run `%forge_record off` and then %forge_server."
+            )
+
+
+def _replayed(reply: StoredReply, watch: Watch) -> Step:
+    step = replace(live_step(reply.step), recorded=True)
+    for note in step.noted:
+        watch.note(note)
+    if reply.failure:
+        raise _FAILURES[reply.failure.kind](reply.failure.message)
+    return step
