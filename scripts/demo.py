@@ -1,11 +1,15 @@
 """Run the quickstart notebook live, without its recording, and print what each cell shows."""
 
+import asyncio
+import os
 import textwrap
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+
+from forge_magics import ServerManager
 
 QUICKSTART = Path(__file__).parent.parent / "notebooks/01_quickstart.ipynb"
 
@@ -21,12 +25,24 @@ def print_outputs(cell, **_):
             print(text.rstrip(), flush=True)
 
 
+def fetch_model() -> None:
+    """Here and not in the notebook, whose progress bar is a widget that a terminal can't show."""
+
+    async def start_and_stop() -> None:
+        manager = ServerManager()
+        await manager.start()
+        await manager.stop()
+
+    if not os.environ.get("FORGE_SERVER"):
+        asyncio.run(start_and_stop())
+
+
 def main() -> None:
     notebook = nbformat.read(QUICKSTART, as_version=4)
     for cell in notebook.cells:
         lines = cell.source.splitlines()
         cell.source = "\n".join(line for line in lines if not line.startswith("%forge_record"))
-    print("The first run downloads a model of 1 to 3.4 GB, which takes some minutes.")
+    fetch_model()
     hooks = {"on_cell_execute": print_source, "on_cell_executed": print_outputs}
     try:
         NotebookClient(notebook, **hooks).execute(cwd=QUICKSTART.parent)

@@ -16,6 +16,7 @@ from ..models.families import family_of
 from ..tools.spec import ToolSpec
 from ..wires.wire import Reply, Request, Wire
 from .parsing import StreamSplitter, parse_arguments, parse_reply
+from .reasoning import Reasoning
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Line:
         self.watch = watch
         self.capabilities = wire.capabilities(watch)
         self.family = family_of(f"{self.capabilities.model} {self.capabilities.template}")
+        self.reasoning = Reasoning(self.family, self.capabilities, watch)
         self.exchanges: list[Exchange] = []
         self.ran_out_of_room = False
         self._wire = wire
@@ -55,6 +57,16 @@ class Line:
         self, purpose: str, request: Request, tools: list[ToolSpec], show_as: str = "text"
     ) -> Reply:
         """`show_as` is "text", "reasoning", or "call" for a reply that is not shown."""
+        request = replace(request, messages=[bare(message) for message in request.messages])
+        return self.reasoning.reply(
+            request,
+            lambda asked: self._exchange(purpose, asked, tools, show_as),
+            lambda asked: self._exchange("reasoning", asked, [], "reasoning"),
+        )
+
+    def _exchange(
+        self, purpose: str, request: Request, tools: list[ToolSpec], show_as: str
+    ) -> Reply:
         splitter = StreamSplitter([tool.name for tool in tools])
 
         def on_delta(kind: Any, text: str) -> None:
@@ -63,12 +75,12 @@ class Line:
                 self.watch.emit(Delta(part, "" if part == "call" else piece))
 
         self.watch.emit(Reading())
-        request = replace(request, messages=[bare(message) for message in request.messages])
         reply = self._wire.complete(request, self.watch, on_delta)
         self.exchanges.append(Exchange(purpose, reply.body, _raw(reply), reply.usage))
         used = reply.usage.prompt_tokens + reply.usage.completion_tokens
         context = self.capabilities.context
-        self.ran_out_of_room = bool(reply.cut_off and context and used >= context - 2)
+        reply.filled_context = bool(reply.cut_off and context and used >= context - 2)
+        self.ran_out_of_room = reply.filled_context
         return reply
 
     def read(self, reply: Reply, tools: list[ToolSpec], native: bool = False) -> Step:
@@ -91,7 +103,7 @@ class Line:
             step.calls = [ToolCall(name, arguments) for name, arguments in parsed.calls]
             for repair in parsed.repairs:
                 self.watch.note(repair())
-            if native:
+            if native and not self.capabilities.calls_in_text:
                 self.watch.note(Kind.CALL_IN_TEXT())
         elif not step.text:
             names = ", ".join(tool.name for tool in tools)

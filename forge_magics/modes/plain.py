@@ -34,7 +34,8 @@ def native_step(ask: Ask, line: Line) -> Step:
 def prompt_step(ask: Ask, line: Line) -> Step:
     lines = "\n".join(as_json(format_tool(tool)["function"]) for tool in ask.tools)
     told = "\n\n".join(filter(None, [lines and _TOOLS.format(tools=lines), ask.variables]))
-    messages = with_system(in_words(ask.messages), told, _PLAN_FIRST if ask.settings.think else "")
+    plan = _PLAN_FIRST if ask.settings.think and not line.family.thinks else ""
+    messages = with_system(in_words(ask.messages), told, plan)
     step = line.read(line.send("reply", Request(messages, ask.settings), ask.tools), ask.tools)
     step.tools_told = told
     return step

@@ -100,6 +100,7 @@ class OllamaWire(Wire):
             tools="tools" in listed if listed else None,
             think="thinking" in listed if listed else None,
             context=self._context,
+            parameters=(shown.get("model_info") or {}).get("general.parameter_count"),
             continues="template" in shown,
         )
 
@@ -147,6 +148,8 @@ class OllamaWire(Wire):
             "shift": False,
             "options": options,
         }
+        if request.begun:
+            body["messages"].append({"role": "assistant", "content": request.begun})
         if settings.think is not None:
             body["think"] = settings.think
         if request.tools:

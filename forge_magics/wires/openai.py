@@ -7,12 +7,14 @@ import functools
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
 from ..core.events import Watch
 from ..core.messages import Message, Usage
 from ..errors import InputError, ServerDownError, ServerError
+from . import llamacpp
 from .transport import RejectedError, Transport, parse_url
 from .wire import Capabilities, OnDelta, RawCall, Reply, Request, Token, Wire
 
@@ -59,15 +61,15 @@ class OpenAIWire(Wire):
             props = None
         if not isinstance(props, dict):
             return Capabilities(_file_name(self._model), tools=self._tools)
-        template = props.get("chat_template") or ""
-        return Capabilities(
-            model=_file_name(props.get("model_alias") or self._model),
-            template=template,
-            tools=_takes_tools(props) if self._tools is None else self._tools,
-            context=(props.get("default_generation_settings") or {}).get("n_ctx"),
-            slots=props.get("total_slots") or 1,
-            continues="chat_template_caps" in props,
-        )
+        name = _file_name(props.get("model_alias") or self._model)
+        known = llamacpp.capabilities_in(props, name, self._parameters(watch))
+        return known if self._tools is None else replace(known, tools=self._tools)
+
+    def _parameters(self, watch: Watch) -> int | None:
+        with contextlib.suppress(RejectedError):
+            if len(entries := self._listing(watch)) == 1:
+                return (entries[0].get("meta") or {}).get("n_params")
+        return None
 
     def _only_model(self, watch: Watch) -> str:
         names = [str(entry["id"]) for entry in self._listing(watch)]
@@ -78,6 +80,8 @@ class OpenAIWire(Wire):
     def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
         reply = Reply(self._body(request))
         try:
+            if request.begun is not None:
+                return llamacpp.go_on(self.transport, reply.body, request, watch, on_delta)
             self._read(reply, request, watch, on_delta)
         except RejectedError as error:
             named = {
@@ -217,15 +221,6 @@ def _on_the_wire(message: Message) -> Message:
         arguments = json.dumps(call["function"]["arguments"], ensure_ascii=False)
         calls.append({**call, "function": {**call["function"], "arguments": arguments}})
     return {**message, "tool_calls": calls}
-
-
-def _takes_tools(props: dict[str, Any]) -> bool | None:
-    if "chat_template_caps" in props:
-        return bool(props["chat_template_caps"].get("supports_tool_calls"))
-    if "tools" in (props.get("chat_template") or "") or "chat_template_tool_use" in props:
-        return None
-    # An older llama.cpp whose template has no place for tools, or llamafile 0.9.
-    return False if {"chat_template", "default_generation_settings"} & props.keys() else None
 
 
 def _file_name(model: str) -> str:

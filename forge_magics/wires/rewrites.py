@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 
 from ..core.messages import Message
 
@@ -17,6 +18,23 @@ def merged(messages: list[Message]) -> list[Message]:
         else:
             result.append(message)
     return result
+
+
+def with_calls_as_text(messages: list[Message]) -> list[Message]:
+    """In the tags that models are trained on, for a template that would drop the calls."""
+    result = []
+    for message in messages:
+        role, parts = message["role"], [message["content"]]
+        if role == "tool":
+            role, parts = "user", ["<tool_response>", *parts, "</tool_response>"]
+        for call in message.get("tool_calls", []):
+            parts += [
+                "<tool_call>",
+                json.dumps(call["function"], ensure_ascii=False),
+                "</tool_call>",
+            ]
+        result.append({"role": role, "content": "\n".join(filter(None, parts))})
+    return merged(result)
 
 
 def without_system(messages: list[Message]) -> list[Message]:

@@ -10,7 +10,7 @@ from ..core.events import Watch
 from ..core.messages import Usage
 from ..errors import ContextError, InputError, ServerError
 from .transport import RejectedError
-from .wire import Capabilities, OnDelta, Reply, Request, Token, Wire
+from .wire import Capabilities, OnDelta, Reply, Request, Token, Wire, writes_calls_as_text
 
 _PROBE_NAME = "probe_for_tool_support"
 
@@ -54,16 +54,37 @@ class TransformersWire(Wire):
             raise InputError(f"{self._name} has no chat template. Pass --chat-template FILE.")
         parameters = {"type": "object", "properties": {}}
         function = {"name": _PROBE_NAME, "description": "", "parameters": parameters}
-        tools = [{"type": "function", "function": function}]
+        question = {"role": "user", "content": "."}
+        call = {
+            "id": "0" * 9,
+            "type": "function",
+            "function": {"name": _PROBE_NAME, "arguments": {}},
+        }
+        called = {"role": "assistant", "content": "", "tool_calls": [call]}
+        result = {"role": "tool", "content": ".", "tool_call_id": call["id"]}
+        shows_tools = self._shows_probe([question], [{"type": "function", "function": function}])
+        shows_calls = self._shows_probe([question, called, result], None)
+        return Capabilities(
+            model=self._name,
+            template=str(template),
+            tools=shows_tools,
+            context=self._context,
+            parameters=self._model.num_parameters(),
+            continues=True,
+            calls_in_text=writes_calls_as_text(str(template), shows_tools, shows_calls),
+        )
+
+    def _shows_probe(self, messages: Any, tools: Any) -> bool:
         try:
-            shown = _PROBE_NAME in self._prompt([{"role": "user", "content": "."}], tools)
-        except RejectedError:
-            shown = False
-        return Capabilities(self._name, str(template), shown, context=self._context, continues=True)
+            return _PROBE_NAME in self._prompt(messages, tools)
+        except (RejectedError, TypeError):
+            return False
 
     def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
         settings = request.settings
-        prompt = self._prompt(request.messages, request.tools, settings.think)
+        prompt = self._prompt(request.messages, request.tools, settings.think) + (
+            request.begun or ""
+        )
         inputs = self._tokenizer(prompt, add_special_tokens=False, return_tensors="pt")
         read = inputs["input_ids"].shape[1]
         limit = min(settings.max_tokens, (self._context or read + settings.max_tokens) - read)

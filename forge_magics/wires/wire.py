@@ -31,8 +31,16 @@ class Capabilities:
     think: bool | None = None
     context: int | None = None
     slots: int = 1
-    # Goes on from an assistant message at the end of the request.
+    parameters: int | None = None
+    # Takes a request's `begun`, and its `grammar`.
     continues: bool = False
+    constrains: bool = False
+    # The template shows tools, but has no place for calls: those are text, both ways.
+    calls_in_text: bool = False
+
+
+def writes_calls_as_text(template: str, shows_tools: bool, shows_calls: bool) -> bool:
+    return shows_tools and not shows_calls and "<tool_call>" in template
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,8 @@ class Request:
     settings: Settings
     tools: list[dict[str, Any]] = field(default_factory=list)
     schema: dict[str, Any] | None = None
+    # The start of the reply, for the model to go on from. Only the rest comes back.
+    begun: str | None = None
     grammar: str | None = None
     top_tokens: int = 0
     stop: tuple[str, ...] = ()
@@ -72,6 +82,7 @@ class Reply:
     reasoning: str = ""
     calls: list[RawCall] = field(default_factory=list)
     cut_off: bool = False
+    filled_context: bool = False
     garbled: bool = False
     loading_seconds: float = 0
     usage: Usage = field(default_factory=Usage)
@@ -170,6 +181,8 @@ class Wire(abc.ABC):
             if request.settings.think:
                 watch.note(Kind.CANNOT_THINK())
             request = _without_thinking(request)
+        if self.capabilities(watch).calls_in_text:
+            request = _rewriting(rewrites.with_calls_as_text)(request)
         for known in self._quirks:
             if known.note is Kind.CANNOT_THINK and request.settings.think:
                 watch.note(Kind.CANNOT_THINK())

@@ -1,0 +1,77 @@
+"""What llama.cpp's server offers beyond the OpenAI protocol."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core.events import Watch
+from ..core.messages import Usage
+from .transport import Transport
+from .wire import Capabilities, OnDelta, Reply, Request, Token, writes_calls_as_text
+
+_CHAT_FIELDS = ("messages", "tools", "chat_template_kwargs")
+_NOT_SAMPLING = (*_CHAT_FIELDS, "stream_options", "logprobs", "top_logprobs", "parallel_tool_calls")
+
+
+def capabilities_in(props: dict[str, Any], model: str, parameters: int | None) -> Capabilities:
+    template, caps = props.get("chat_template") or "", props.get("chat_template_caps") or {}
+    in_text = writes_calls_as_text(
+        template, bool(caps.get("supports_tools")), bool(caps.get("supports_tool_calls"))
+    )
+    return Capabilities(
+        model=model,
+        template=template,
+        tools=in_text or _takes_tools(props),
+        context=(props.get("default_generation_settings") or {}).get("n_ctx"),
+        slots=props.get("total_slots") or 1,
+        parameters=parameters,
+        continues="chat_template_caps" in props,
+        constrains="chat_template_caps" in props,
+        calls_in_text=in_text,
+    )
+
+
+def _takes_tools(props: dict[str, Any]) -> bool | None:
+    if "chat_template_caps" in props:
+        return bool(props["chat_template_caps"].get("supports_tool_calls"))
+    if "tools" in (props.get("chat_template") or "") or "chat_template_tool_use" in props:
+        return None
+    # An older llama.cpp whose template has no place for tools, or llamafile 0.9.
+    return False if {"chat_template", "default_generation_settings"} & props.keys() else None
+
+
+def go_on(
+    transport: Transport, chat: dict[str, Any], request: Request, watch: Watch, on_delta: OnDelta
+) -> Reply:
+    """Continue `request.begun` after the prompt that the server makes of `chat`.
+
+    The chat endpoint would do, but it refuses a grammar beside tools, and rewrites the start of
+    a reply in ways that differ between builds.
+    """
+    timeout = request.settings.timeout
+    shown = {name: chat[name] for name in _CHAT_FIELDS if name in chat}
+    prompt = transport.json("/apply-template", watch, shown, timeout)["prompt"]
+    body = {name: value for name, value in chat.items() if name not in _NOT_SAMPLING}
+    body |= {"prompt": f"{prompt}{request.begun}", "n_predict": body.pop("max_tokens")}
+    body["n_probs"] = request.top_tokens
+    if body.pop("response_format", None) and request.schema:
+        body["json_schema"] = request.schema
+    reply, text = Reply(chat | {"begun": request.begun}), []
+    finished = False
+    for line in transport.lines("/completion", watch, body, timeout):
+        field, _, data = line.strip().partition(":")
+        event = transport.decode(data) if field in ("data", "error") else {}
+        if field == "error" or event.get("error"):
+            raise transport.rejected(200, event)
+        if content := event.get("content"):
+            text.append(content)
+            on_delta("text", content)
+        reply.tokens += map(Token.from_logprobs, event.get("completion_probabilities") or [])
+        if event.get("stop"):
+            finished, reply.cut_off = True, event.get("stop_type") == "limit"
+            cached = (event.get("timings") or {}).get("cache_n") or 0
+            reply.usage = Usage(event["tokens_evaluated"], event["tokens_predicted"], cached)
+    if not finished:
+        raise transport.cut_short()
+    reply.text = "".join(text)
+    return reply
