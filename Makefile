@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# Slow tests need the 1.7B model or a browser. `make test MARKS=` runs them too.
+# Slow tests need a larger model or a browser. `make test MARKS=` runs them too.
 MARKS ?= not slow
 
 .PHONY: demo test lint lab record bench
@@ -36,10 +36,11 @@ BENCH_PYTHON ?= python3.12
 
 bench: .venv-bench/.ready
 	.venv-bench/bin/python benchmarks/run.py $(ARGS)
+	.venv-bench/bin/python benchmarks/report.py
 
 .venv-bench/.ready: pyproject.toml
 	$(BENCH_PYTHON) -m venv .venv-bench
-	.venv-bench/bin/python -m pip install --quiet --editable . pandas jinja2 \
+	.venv-bench/bin/python -m pip install --quiet --editable . pandas matplotlib jinja2 \
 		forge-guardrails==0.10.0 "pydantic-ai-slim[openai]==2.82.0"
 	.venv-bench/bin/python -m pip install --quiet --no-deps bfcl-eval==2026.3.23
 	touch $@

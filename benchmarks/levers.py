@@ -1,20 +1,17 @@
-"""The default with one part of staged prompt mode switched off, to see what that part is worth."""
+"""The guided loop with one lever switched off."""
 
-from contextlib import nullcontext
-from unittest.mock import patch
+import dataclasses
+from unittest import mock
 
-from forge_magics.modes.staged import answering, choosing, evidence, proposing
+from forge_magics.models import families
 
-
-def _no_call(*_):
-    return None
+NAMES = ("nothing", "sources", "go_on", "grammar", "words", "repair", "second_answer", "values")
 
 
-LEVERS = {
-    "everything": nullcontext(),
-    "no-grammar": patch.object(proposing, "call_grammar", lambda *_: r"root ::= [^\n]*"),
-    "no-evidence": patch.object(evidence, "has_source", lambda *_: True),
-    "no-go-on": patch.multiple(choosing.Chooser, _beside=_no_call, _after_results=_no_call),
-    "no-pairings": patch.object(choosing, "crossings", lambda *_: []),
-    "no-answer-check": patch.object(answering, "grounded", lambda text, *_: (text, [])),
-}
+def only_without(name: str):
+    change = {} if name == "nothing" else {name: False}
+    rows = tuple(
+        dataclasses.replace(row, levers=dataclasses.replace(row.levers, **change))
+        for row in families._FAMILIES
+    )
+    return mock.patch.object(families, "_FAMILIES", rows)

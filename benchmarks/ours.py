@@ -1,10 +1,9 @@
 """Our own contenders, and the harness that gives every contender the same tools."""
 
 import asyncio
-import dataclasses
+from dataclasses import dataclass, field
 
 from rivals import MAX_TOKENS, TIMEOUT, Endpoint
-from tasks import Task
 
 from forge_magics import Conversation, OpenAIClient, ToolCall, format_tool
 from forge_magics.core.events import Watch
@@ -13,17 +12,20 @@ from forge_magics.tools.runner import Runner
 from forge_magics.tools.toolbox import Toolbox
 
 
-class Ours:
-    """With `general`, the prompt mode that an unknown model gets."""
+@dataclass
+class Outcome:
+    """How a task's last turn ended."""
 
-    def __init__(self, server: Endpoint, mode: str = "auto", general: bool = False) -> None:
+    succeeded: list[tuple[str, dict]] = field(default_factory=list)
+    answer: str = ""
+    warned: bool = False
+
+
+class Ours:
+    def __init__(self, server: Endpoint, mode: str = "auto") -> None:
         self.client = OpenAIClient(
             None, server.url, server.key, mode=mode, max_tokens=MAX_TOKENS, timeout=TIMEOUT
         )
-        if general:
-            wire = self.client._connect(Watch())
-            known = wire.capabilities(Watch())
-            wire._capabilities = dataclasses.replace(known, model="unknown", template="")
 
     def calls(self, messages: list[dict], tools: list[dict]) -> list[tuple[str, dict]]:
         try:
@@ -32,18 +34,22 @@ class Ours:
             return []
         return [(call.name, call.arguments) for call in reply] if isinstance(reply, list) else []
 
-    def play(self, task: Task) -> tuple[list[tuple[str, dict]], str]:
-        conversation = Conversation(self.client, task.tools, variables=task.variables)
+    def play(self, prompts: tuple[str, ...], tools: list, variables: dict) -> Outcome:
+        conversation = Conversation(self.client, tools, variables=variables)
         try:
-            turn = [conversation.ask(prompt) for prompt in task.prompts][-1]
+            turn = [conversation.ask(prompt) for prompt in prompts][-1]
         except ModelError:
-            return [], ""
-        return [(c.name, c.arguments) for c in turn.calls if not c.error], turn.text
+            return Outcome(warned=True)
+        succeeded = [(call.name, call.arguments) for call in turn.calls if not call.error]
+        if turn.steps[-1].shortfall == "missing":
+            # That text is our list of the results, and only the model's own words count.
+            return Outcome(succeeded, warned=True)
+        return Outcome(succeeded, turn.text, any(note.is_warning for note in turn._noted))
 
 
-def play_rival(rival, task: Task) -> tuple[list[tuple[str, dict]], str]:
+def play_rival(rival, prompts: tuple[str, ...], tools: list, variables: dict) -> Outcome:
     """A rival gets our schemas, argument conversion and frame handling, and runs its own loop."""
-    toolbox = Toolbox(task.tools, task.variables)
+    toolbox = Toolbox(tools, variables)
     offer = toolbox.offer()
     succeeded: list[tuple[str, dict]] = []
 
@@ -57,9 +63,9 @@ def play_rival(rival, task: Task) -> tuple[list[tuple[str, dict]], str]:
             return call.told
 
         # Handles appear in mid-turn, so frame names are described and not enumerated.
-        plain = {**format_tool(toolbox.specs[spec.name])["function"], "run": run}
-        plain["description"] = f"{spec.description} {offer.variables}".strip()
-        return plain
+        return {**format_tool(toolbox.specs[spec.name])["function"], "run": run}
 
-    answer = rival.turns(task.prompts, [adapt(spec) for spec in offer.tools], succeeded.clear)
-    return succeeded, answer
+    adapted = [adapt(spec) for spec in offer.tools]
+    answer = rival.turns(list(prompts), adapted, succeeded.clear, offer.variables)
+    # With no answer, the library raised an error, which the user would see.
+    return Outcome(succeeded, answer, warned=not answer)

@@ -13,15 +13,18 @@ from pathlib import Path
 
 import httpx
 
-MAX_TOKENS = 384
+MAX_TOKENS = 256
 MAX_REQUESTS = 6
 TIMEOUT = 7200
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 @dataclass
 class Endpoint:
     url: str
     key: str
+    # Whether the model's own chat template can hold calls.
+    has_native_calls: bool = True
 
 
 def _definition(tool: dict) -> dict:
@@ -61,7 +64,10 @@ class ModelCard:
 
 
 class Guardrails:
-    """forge-guardrails in prompt mode, with its `respond` tool, rescue parsing and retries."""
+    """forge-guardrails, with its `respond` tool, rescue parsing and retries.
+
+    It wants answers through `respond`, which Granite never uses, so plain words count too.
+    """
 
     SYSTEM = "You are a helpful assistant."
 
@@ -69,15 +75,23 @@ class Guardrails:
         self.server = server
 
     def _parts(self, tools: list[dict]) -> tuple:
-        from forge import ContextManager, LlamafileClient, TieredCompact, ToolSpec
+        from forge import ContextManager, LlamafileClient, TieredCompact, ToolCall, ToolSpec
 
         class Bounded(LlamafileClient):
             def _apply_sampling(self, body, sampling=None):
                 super()._apply_sampling(body, sampling)
-                body["max_tokens"] = MAX_TOKENS
+                body.update(max_tokens=MAX_TOKENS, **NO_THINKING)
+
+            async def send(self, *arguments, **options):
+                reply = await super().send(*arguments, **options)
+                words = getattr(reply, "content", "")
+                if words.strip() and "{" not in words:
+                    return [ToolCall("respond", {"message": words})]
+                return reply
 
         url, key = f"{self.server.url}/v1", self.server.key
-        client = Bounded("model.gguf", url, 0, mode="prompt", api_key=key, timeout=TIMEOUT)
+        mode = "native" if self.server.has_native_calls else "prompt"
+        client = Bounded("model.gguf", url, 0, mode=mode, api_key=key, timeout=TIMEOUT)
         context = ContextManager(strategy=TieredCompact(keep_recent=2), budget_tokens=4096)
         specs = [ToolSpec.from_json_schema(*_definition(tool).values()) for tool in tools]
         return client, context, specs
@@ -108,7 +122,7 @@ class Guardrails:
         made = result.response if result and isinstance(result.response, list) else []
         return [(call.tool, call.args) for call in made if call.tool != "respond"]
 
-    def turns(self, prompts: list[str], tools: list[dict], begin_turn) -> str:
+    def turns(self, prompts: list[str], tools: list[dict], begin_turn, variables: str) -> str:
         from forge import ToolDef, Workflow, WorkflowRunner
         from forge.errors import MaxIterationsError, ToolCallError, ToolExecutionError
         from forge.tools.respond import respond_tool
@@ -123,7 +137,7 @@ class Guardrails:
             terminal_tool="respond",
             system_prompt_template=self.SYSTEM,
         )
-        history = [self._message("system", self.SYSTEM)]
+        history = [self._message("system", f"{self.SYSTEM}\n\n{variables}".strip())]
         runner = WorkflowRunner(client, context, MAX_REQUESTS, on_message=history.append)
 
         async def play() -> str:
@@ -151,6 +165,7 @@ class PydanticAI:
 
         provider = OpenAIProvider(base_url=f"{self.server.url}/v1", api_key=self.server.key)
         settings = {"temperature": 0, "max_tokens": MAX_TOKENS, "timeout": TIMEOUT}
+        settings["extra_body"] = NO_THINKING
         return OpenAIChatModel("model", provider=provider, settings=settings)
 
     def calls(self, messages: list[dict], tools: list[dict]) -> list[tuple[str, dict]]:
@@ -174,7 +189,7 @@ class PydanticAI:
         except (AgentRunError, ValueError):
             return []
 
-    def turns(self, prompts: list[str], tools: list[dict], begin_turn) -> str:
+    def turns(self, prompts: list[str], tools: list[dict], begin_turn, variables: str) -> str:
         from pydantic_ai import Agent, AgentRunError, ModelRetry, Tool, UsageLimits
 
         def adapt(tool: dict) -> Tool:
@@ -186,7 +201,8 @@ class PydanticAI:
 
             return Tool.from_schema(run, *_definition(tool).values())
 
-        agent = Agent(self._model(), tools=[adapt(tool) for tool in tools], retries=3)
+        adapted = [adapt(tool) for tool in tools]
+        agent = Agent(self._model(), tools=adapted, retries=3, instructions=variables or None)
         limits = UsageLimits(request_limit=MAX_REQUESTS)
 
         async def play() -> str:

@@ -12,6 +12,8 @@ from forge_magics.models import weights
 
 ROOT = Path(__file__).parent.parent
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMALL = "ibm-granite/granite-4.0-350m"
+THINKER = "HuggingFaceTB/SmolLM3-3B"
 LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 # Otherwise a daemon that a test starts would call ollama.com.
@@ -86,6 +88,11 @@ def kernel(new_kernel, server):
 @pytest.fixture(scope="session")
 def tiny_gguf():
     return weights.resolve(TINY, Watch())
+
+
+@pytest.fixture(scope="session")
+def small_gguf():
+    return weights.resolve(SMALL, Watch())
 
 
 @pytest.fixture(scope="session")

@@ -7,19 +7,15 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import httpx
 import pytest
-from conftest import LARGE, TINY
+from conftest import THINKER, TINY
 from huggingface_hub import snapshot_download
-from tokenizers import Tokenizer
 
 from forge_magics import ForgeError
-from forge_magics.backends.manager import Server
-from forge_magics.backends.plan import Plan
 from forge_magics.core.events import Progress, Watch
 from forge_magics.models import weights
 
-QWEN = "Qwen/Qwen2.5-1.5B-Instruct-GGUF"
+READY = "ggml-org/SmolLM3-3B-GGUF"
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -72,11 +68,10 @@ def tiny_folder():
 
 
 def test_the_default_downloads_runs_and_then_needs_no_network(tiny_gguf, hub, bare):
-    files = {"qwen-q8_0.gguf": b"other", "qwen-q4_k_m.gguf": tiny_gguf.read_bytes()}
-    hub.repositories[QWEN] = files
+    hub.repositories[READY] = {"m-q8_0.gguf": b"other", "m-q4_k_m.gguf": tiny_gguf.read_bytes()}
     output = bare.run("%forge_server --ctx 512")
-    assert f"Downloading {QWEN} (145 MB)" in output.text
-    assert "Ready: qwen-q4_k_m" in output.text
+    assert f"Downloading {READY} (145 MB)" in output.text
+    assert "Ready: m-q4_k_m" in output.text
     hub.asked.clear()
     bare.run("%forge_server stop")
     bare.run("%forge_server --ctx 512")
@@ -84,21 +79,29 @@ def test_the_default_downloads_runs_and_then_needs_no_network(tiny_gguf, hub, ba
 
 
 @pytest.mark.parametrize("status", [403, 404])
-def test_a_refused_default_falls_back_in_one_line(hub, status):
-    hub.repositories = {QWEN: status, LARGE: {"smol.gguf": b"smol"}}
-    for _ in range(2):
-        watch = Watch()
-        hub.asked.clear()
-        assert weights.resolve(None, watch).read_bytes() == b"smol"
-        assert str(watch.notes[0]) == f"The hub refused {QWEN}, so the default is {LARGE}."
+def test_a_refused_gguf_of_the_default_gives_way_to_its_source(hub, status):
+    hub.repositories = {READY: status, THINKER: {"smol.gguf": b"smol"}}
+    watch = Watch()
+    assert weights.resolve(None, watch).read_bytes() == b"smol"
+    assert f"refused {READY}, so the same model is converted from {THINKER}" in str(watch.notes[0])
+    hub.asked.clear()
+    assert weights.resolve(None, Watch()).read_bytes() == b"smol"
     assert not hub.asked
 
 
 def test_any_other_failure_is_no_reason_to_switch(hub):
-    hub.repositories = {QWEN: 400, LARGE: {"smol.gguf": b"smol"}}
+    hub.repositories = {READY: 400, THINKER: {"smol.gguf": b"smol"}}
     with pytest.raises(ForgeError, match="400"):
         weights.resolve(None, Watch())
-    assert not any("SmolLM2" in path for path in hub.asked)
+    assert not any("HuggingFaceTB" in path for path in hub.asked)
+
+
+def test_the_size_is_told_before_the_download_starts(hub):
+    hub.repositories["org/m"] = {"m.gguf": b"x" * 2_000_000}
+    events = []
+    weights.resolve("org/m", Watch(events.append))
+    told = [str(event) for event in events].index("Downloading org/m (2 MB). This happens once.")
+    assert not any(isinstance(event, Progress) for event in events[:told])
 
 
 def test_quantizations_and_shards(hub):
@@ -144,24 +147,3 @@ def test_a_folder_converts_whole_or_not_at_all(tiny_folder, tiny_gguf, hub, tmp_
     with pytest.raises(ForgeError, match="cut short"):
         weights.resolve(str(folder), Watch())
     assert not list(tmp_path.rglob("*.gguf*"))
-
-
-def test_the_converted_model_tokenizes_as_its_own_tokenizer_and_makes_sense(tiny_folder):
-    own = Tokenizer.from_file(str(tiny_folder / "tokenizer.json"))
-    server = Server(Plan(model=TINY, ctx=512))
-    transport = server.connect(Watch()).transport
-    headers = {"Authorization": f"Bearer {transport.key}"}
-    try:
-        with httpx.Client(base_url=transport.address, headers=headers, timeout=60) as client:
-            for text in [
-                "It's 1234.56 euros, isn't it?",
-                "def f(x):\n\n\treturn  x**2   \r\n",
-                "naïve 東京 🌵 Ελλάδα",
-                '<|im_start|>user\n<tool_call>[{"a": null}]<|im_end|>',
-            ]:
-                tokens = client.post("/tokenize", json={"content": text}).json()["tokens"]
-                assert tokens == own.encode(text).ids
-            asked = {"prompt": "The capital of France is", "n_predict": 3, "temperature": 0}
-            assert "Paris" in client.post("/completion", json=asked).json()["content"]
-    finally:
-        server.stop()

@@ -62,8 +62,16 @@ class Client:
         settings = self._settings.but(
             temperature=temperature, seed=seed, max_tokens=max_tokens, options=options
         )
-        offer = Toolbox(tools or []).offer()
-        ask = Ask(normalized(messages), settings, offer.tools, offer.variables, notes=offer.notes)
+        toolbox = Toolbox(tools or [])
+        offer = toolbox.offer()
+        ask = Ask(
+            normalized(messages),
+            settings,
+            offer.tools,
+            offer.variables,
+            notes=offer.notes,
+            vocabulary=toolbox.vocabulary,
+        )
         store = seam.notebook_tape()
         watch = plain_watch(store)
         step = await in_thread(lambda: self._step(ask, watch, store), watch.stop)

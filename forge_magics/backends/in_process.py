@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.events import Progress, Watch, WillDownload
 from ..errors import InputError, ServerError
-from ..models.weights import FALLBACK
+from ..models.weights import DEFAULT
 from ..wires.transformers import TransformersWire
 from .plan import Plan, Running, template_text
 
@@ -29,7 +29,7 @@ def start_transformers(plan: Plan, watch: Watch) -> Running:
         raise InputError(
             "The transformers backend needs its extra: pip install transformers torch accelerate."
         ) from None
-    model, tokenizer = plan.model or FALLBACK, plan.tokenizer
+    model, tokenizer = plan.model or DEFAULT, plan.tokenizer
     if isinstance(model, transformers.Pipeline):
         model, tokenizer = model.model, tokenizer or model.tokenizer
     if not isinstance(model, str) and not hasattr(model, "generate"):

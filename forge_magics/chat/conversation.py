@@ -51,8 +51,13 @@ class Conversation:
         self._history = History()
         self._runner = Runner()
 
-    def ask(self, prompt: str, *, schema: type[BaseModel] | None = None) -> Turn:
-        """Run one turn to its answer. With `schema`, `turn.value` is an instance of it."""
+    def ask(
+        self, prompt: str, *, schema: type[BaseModel] | None = None, require_call: bool = False
+    ) -> Turn:
+        """Run one turn to its answer. With `schema`, `turn.value` is an instance of it.
+
+        With `require_call`, the turn starts with a call or raises an error.
+        """
         if not isinstance(prompt, str) or not prompt.strip():
             raise InputError("The prompt must be text, and not empty.")
         toolbox = Toolbox(self._tools, self._variables)
@@ -63,6 +68,7 @@ class Conversation:
             runner=self._runner,
             max_steps=self._max_steps,
             schema=schema,
+            require_call=require_call,
             notes=toolbox.offer().notes,
             tape=seam.notebook_tape(),
         )

@@ -48,11 +48,14 @@ class History:
                 return History(self.entries[:at], self.handles)
         return self
 
+    def messages(self, system: str | None) -> list[Message]:
+        opening: list[Message] = [{"role": "system", "content": system}] if system else []
+        return opening + [message for entry in self.current for message in entry.turn._transcript()]
+
     def prepare(self, plan: TurnPlan, system: str | None, fresh: bool = False) -> None:
         """Give `plan` the messages and handles that its turn starts from."""
         turns = [] if fresh else [entry.turn for entry in self.current]
-        opening: list[Message] = [{"role": "system", "content": system}] if system else []
-        plan.history = opening + [message for turn in turns for message in turn._transcript()]
+        plan.history = (History() if fresh else self).messages(system)
         plan.toolbox.handles = {
             name: value
             for name, (maker, value) in self.handles.items()

@@ -15,9 +15,11 @@ from ..errors import InputError, ModelError
 from ..modes.asking import Ask
 from ..recording.tape import NO_ANSWER, Tape
 from ..tools.arguments import faults
+from ..tools.results import holds_nothing
 from ..tools.runner import Runner, fail
 from ..tools.spec import schema_of
 from ..tools.toolbox import Toolbox
+from .checking import check
 
 INVALID_STEPS = 3
 
@@ -32,12 +34,16 @@ class TurnPlan:
     max_steps: int = MAX_STEPS
     schema: type[BaseModel] | None = None
     dry_run: bool = False
+    require_call: bool = False
+    checks: bool = True
     notes: tuple[Note, ...] = ()
     tape: Tape | None = None
 
     def __post_init__(self) -> None:
         if self.max_steps < 1:
             raise InputError(f"The step limit must be 1 or more, not {self.max_steps}.")
+        if self.require_call and not self.toolbox.offer().tools:
+            raise InputError("A call is required, but no tool is on offer.")
         if self.schema is not None:
             if not (isinstance(self.schema, type) and issubclass(self.schema, BaseModel)):
                 raise InputError("The schema must be a class that derives from pydantic.BaseModel.")
@@ -48,6 +54,9 @@ def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
     """Fill a new turn in. If this raises, it holds what happened, and its messages are valid."""
     try:
         _steps(plan, turn, watch)
+        if plan.checks and turn.text and turn.steps[-1].shortfall != "missing":
+            for warning in check(turn, plan.history, plan.toolbox):
+                watch.note(warning)
     except BaseException:
         _close_early(plan, turn)
         raise
@@ -104,7 +113,9 @@ def _next_step(plan: TurnPlan, turn: Turn, watch: Watch, must_answer: bool) -> S
         tools_chosen=plan.toolbox.chosen,
         schema=plan.schema,
         must_answer=must_answer,
+        must_call=plan.require_call and not turn.steps,
         notes=() if turn.steps else plan.notes,
+        vocabulary=plan.toolbox.vocabulary,
     )
     return plan.client._step(ask, watch, plan.tape)
 
@@ -120,7 +131,9 @@ def _add_result(plan: TurnPlan, turn: Turn, call: ToolCall) -> None:
     except Exception:
         # A value that can't be walked to its end is known by the part that the model read.
         stand_in = None
-    turn._add(tool_message(call, call.told), About(call.status, call.handle, stand_in))
+    is_empty = call.status == "done" and holds_nothing(call.result)
+    known = About(call.status, call.handle, stand_in, is_empty, call.table is not None)
+    turn._add(tool_message(call, call.told), known)
 
 
 def _asked_for(step: Step) -> list[tuple[str, object]]:

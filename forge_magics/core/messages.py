@@ -24,6 +24,9 @@ class About:
     handle: str | None = None
     # What a recording knows the message by, so that our wording may change.
     stand_in: str | None = None
+    # The result is zero, not a number, or has no items.
+    is_empty: bool = False
+    is_table: bool = False
 
 
 def about(message: Message) -> About:
@@ -184,6 +187,8 @@ class Turn:
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
+    # The numbers in the answer, as written, that nothing supports.
+    unsupported: list[str] = field(default_factory=list)
     _noted: list[Note] = field(default_factory=list, compare=False)
     # By position in `messages`.
     _about: dict[int, About] = field(default_factory=dict, compare=False)

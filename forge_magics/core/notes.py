@@ -16,8 +16,19 @@ class Kind(enum.Enum):
     TOOLS = "Tools: {names}"
     SKIPPED = "Skipped {name}: {reason}."
     RESULT_CUT = "The result of {name} was cut to {limit} characters for the model."
+    NOT_CALLED = "{tool} was not called: nothing in the conversation gives its {names}."
+    FRAME_CHANGED = "{tool} changed {frames} in place."
+
+    # Warnings
+    UNSUPPORTED = "Check the answer: {values} came from no result and no prompt."
+    UNUSED = "Check the answer: the question names {values}, which no call used."
+    ALL_FAILED = "Check the answer: every call failed, so no result is behind it."
+    GUESSED = "Check the answer: the model guessed {names} for {tool}."
+    UNSURE = "Check the answer: the model was unsure that {tool} is the right tool."
 
     # Repairs
+    CALL_REDONE = "The model wrote its call to {tool} again, to fit the conversation in {names}."
+    LEFT_OUT = "Left {names} out of the call to {tool}: the model had guessed."
     REPAIRED_JSON = "Repaired malformed JSON in a call."
     DECODED_TWICE = "Decoded doubly encoded arguments."
     DECODED_STRING = "Decoded JSON inside a string for {where}."
@@ -66,12 +77,13 @@ class Kind(enum.Enum):
     # Servers and models
     PROMPT_MODE = "Using prompt mode: {reason}."
     NO_SCHEMA = "This server can't enforce a schema, so the answer is checked afterwards."
+    NO_TOOL_CHOICE = "This server can't require a call, so the reply is checked afterwards."
     SHORT_IDS = "This model wants 9-character call ids, so it gets those."
     NO_SYSTEM_ROLE = "This model has no system role, so that text leads the first message."
     ROLES_ALTERNATE = "This model wants roles to alternate, so neighbouring messages are joined."
     OWN_TEMPLATE = "{family}'s own chat template ignores tools, so a tool-aware one is in use."
     DEFAULT_STARTS = "No server was running, so the default starts."
-    DEFAULT_REFUSED = "The hub refused {default}, so the default is {fallback}."
+    DEFAULT_REFUSED = "The hub refused {ready}, so the same model is converted from {source}."
     DOWNLOADING = "Downloading {repository} ({size}). This happens once."
     RESTARTING = "Starting again. {crash}"
     CTX_UNUSED = "This server was running already, so --ctx changes nothing."
@@ -83,6 +95,7 @@ class Kind(enum.Enum):
     # A note from a file keeps the words that it had when it was stored.
     STORED = "{text}"
     STORED_REPAIR = "{text!s}"
+    STORED_WARNING = "{text:s}"
 
     # Comparisons and maps
     NO_REPEATS = "At temperature 0 repeats give the same reply, so each case counts once."
@@ -94,7 +107,17 @@ class Kind(enum.Enum):
         return Note(self, facts)
 
 
+_WARNINGS = {
+    Kind.UNSUPPORTED,
+    Kind.UNUSED,
+    Kind.ALL_FAILED,
+    Kind.GUESSED,
+    Kind.UNSURE,
+    Kind.STORED_WARNING,
+}
 _REPAIRS = {
+    Kind.CALL_REDONE,
+    Kind.LEFT_OUT,
     Kind.REPAIRED_JSON,
     Kind.DECODED_TWICE,
     Kind.DECODED_STRING,
@@ -115,6 +138,11 @@ class Note:
     @property
     def is_repair(self) -> bool:
         return self.kind in _REPAIRS
+
+    @property
+    def is_warning(self) -> bool:
+        """Whether it casts doubt on the answer."""
+        return self.kind in _WARNINGS
 
     def __str__(self) -> str:
         return str(self.kind.value.format_map(self.facts))

@@ -81,6 +81,8 @@ def heading(text: str, margin: str = "0.7em 0 0.25em") -> Block:
 
 
 def note(text: Note | str) -> Block:
+    if isinstance(text, Note) and text.is_warning:
+        return card(line(f"⚠ {text}"), "#d9922e")
     style = f"margin:0.15em 0;font-size:0.9em;opacity:0.75;{WRAP}"
     return Block(styled(style, f"· {text}"), f"· {text}")
 

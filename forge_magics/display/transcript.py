@@ -81,7 +81,7 @@ def parts(items: Iterable[Item], typed: bool = False) -> list[Block | Image]:
     """Blocks, with each figure as an output of its own: nbval and GitHub both want that."""
     result: list[Block | Image] = []
     pending: list[Block] = []
-    for item in items:
+    for item in sorted(items, key=_is_warning):
         if isinstance(item, Note):
             pending.append(blocks.note(item))
             continue
@@ -92,6 +92,11 @@ def parts(items: Iterable[Item], typed: bool = False) -> list[Block | Image]:
                 result += [blocks.stack(pending), *call.images]
                 pending = []
     return [part for part in [*result, blocks.stack(pending)] if part]
+
+
+def _is_warning(item: Item) -> bool:
+    """A warning is about the answer, so it goes below it."""
+    return isinstance(item, Note) and item.is_warning
 
 
 def items_of(turn: Turn) -> list[Item]:

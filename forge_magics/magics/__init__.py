@@ -7,7 +7,7 @@ from typing import Any
 
 from IPython import get_ipython
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
-from traitlets import CaselessStrEnum, Float, Int
+from traitlets import Bool, CaselessStrEnum, Float, Int
 
 from ..core import settings
 from ..errors import ForgeError
@@ -31,6 +31,7 @@ class ForgeMagics(Magics):
     timeout = Float(settings.TIMEOUT, min=0, help="Seconds for one reply.").tag(config=True)
     temperature = Float(0.0, min=0, help="Sampling temperature.").tag(config=True)
     seed = Int(None, allow_none=True, help="Sampling seed.").tag(config=True)
+    read_ahead = Bool(True, help="Have the model read the tools between cells.").tag(config=True)
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)

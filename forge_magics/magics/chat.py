@@ -37,6 +37,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         max_steps=notebook.max_steps(arguments),
         schema=notebook.schema(arguments),
         dry_run=arguments.dry_run,
+        require_call=arguments.require_call,
         tape=tape,
     )
     history.prepare(plan, system, arguments.new)

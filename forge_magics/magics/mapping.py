@@ -70,6 +70,8 @@ def _plan(notebook: Notebook, arguments: Namespace, server: Server) -> TurnPlan:
         runner=Runner(notebook.runner(arguments).approve),
         max_steps=notebook.max_steps(arguments),
         schema=notebook.schema(arguments),
+        # A label or a score is the model's own judgement, and needs no source.
+        checks=bool(toolbox.specs),
         notes=toolbox.offer().notes,
         tape=notebook.tape(keeps_failures=True),
     )

@@ -23,6 +23,7 @@ from ..tools.toolbox import Toolbox
 from . import discovery
 from .cells import CellTracker
 from .options import names_in
+from .reading_ahead import ReadingAhead
 from .roster import Roster
 
 
@@ -36,6 +37,7 @@ class Notebook:
         self.recorder: Recorder | None = None
         self.unfinished_map: Ledger | None = None
         self._always: list[Any] = []
+        self._reading_ahead = ReadingAhead(self)
 
     def settings(self, arguments: Namespace, server_mode: str) -> Settings:
         config = self.config

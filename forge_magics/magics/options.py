@@ -32,6 +32,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--tools": _value("a,b", "Offer just these functions; `all` offers every one."),
     "--no-tools": _flag("Offer no tools."),
     "--dry-run": _flag("Show the calls that the model proposes; run none, and keep no turn."),
+    "--require-call": _flag("The turn starts with a call, or the cell fails."),
     "--system": _value("TEXT", "The system prompt."),
     "--think": _flag("Ask for reasoning.", default=None),
     "--no-think": _flag("Turn reasoning off.", action="store_false", dest="think", default=None),
@@ -91,7 +92,7 @@ MAGICS: dict[str, tuple[str, str]] = {
         "Run one turn of a conversation, with the notebook's functions as tools.\n\n"
         f"The cell is the prompt. {_INSERTS}\n"
         "--system, --tools and --no-tools stay for the conversation. Temperature defaults to 0.",
-        f"--conversation --new --dry-run --schema {_TURN}",
+        f"--conversation --new --dry-run --require-call --schema {_TURN}",
     ),
     "%forge_server": (
         "Start a backend or attach to one. Alone, start the default or show the active one.\n\n"

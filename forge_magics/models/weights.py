@@ -15,9 +15,9 @@ from ..core.notes import Kind
 from ..errors import InputError, ServerError
 from ..storage.files import cache_folder, replacing, short_hash
 
-DEFAULT = "Qwen/Qwen2.5-1.5B-Instruct-GGUF:Q4_K_M"
-FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_FALLBACK_NOTE = Kind.DEFAULT_REFUSED(default=DEFAULT.partition(":")[0], fallback=FALLBACK)
+DEFAULT = "HuggingFaceTB/SmolLM3-3B"
+# The same model, at a third of the download and with nothing to convert.
+READY_DEFAULT = "ggml-org/SmolLM3-3B-GGUF:Q4_K_M"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.]+)?")
 
 
@@ -53,15 +53,13 @@ def resolve(model: str | None, watch: Watch) -> Path:
 
 
 def _default(watch: Watch) -> Path:
-    fallback = None if _remembered(DEFAULT.lower()) else _remembered("default")
-    if fallback is None:
-        try:
-            return resolve(DEFAULT, watch)
-        except HubRefusedError:
-            watch.note(_FALLBACK_NOTE)
-            fallback = _remember("default", resolve(FALLBACK, watch))
-    watch.note(_FALLBACK_NOTE)
-    return fallback
+    if known := _remembered(READY_DEFAULT.lower()) or _remembered(DEFAULT.lower()):
+        return known
+    try:
+        return resolve(READY_DEFAULT, watch)
+    except HubRefusedError:
+        watch.note(Kind.DEFAULT_REFUSED(ready=READY_DEFAULT.partition(":")[0], source=DEFAULT))
+        return resolve(DEFAULT, watch)
 
 
 def _remembered(name: str) -> Path | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..core.notes import Kind, Note
 from ..core.settings import Settings
 from ..models.families import family_of
 from ..tools.spec import ToolSpec
+from ..tools.vocabulary import Vocabulary
 from ..wires.wire import Reply, Request, Wire
 from .parsing import StreamSplitter, parse_arguments, parse_reply
 from .reasoning import Reasoning
@@ -30,7 +32,14 @@ class Ask:
     tools_chosen: bool = True
     schema: type[BaseModel] | None = None
     must_answer: bool = False
+    must_call: bool = False
     notes: tuple[Note, ...] = ()
+    # Called only by a mode that needs it, since it reads through the frames.
+    vocabulary: Callable[[], Vocabulary] = Vocabulary
+
+
+# What the model found likely for a prompt, kept from one step of a turn to the next.
+Probes = dict[str, dict[str, float]]
 
 
 class UnusableReplyError(Exception):
@@ -44,8 +53,8 @@ class UnusableReplyError(Exception):
 class Line:
     """The line to the model for one step. It streams events and keeps every exchange."""
 
-    def __init__(self, wire: Wire, watch: Watch) -> None:
-        self.watch = watch
+    def __init__(self, wire: Wire, watch: Watch, probes: Probes | None = None) -> None:
+        self.watch, self.probes = watch, {} if probes is None else probes
         self.capabilities = wire.capabilities(watch)
         self.family = family_of(f"{self.capabilities.model} {self.capabilities.template}")
         self.reasoning = Reasoning(self.family, self.capabilities, watch)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.messages import Step
-from ..tools.spec import format_tool
+from ..tools.spec import ToolSpec, format_tool
 from ..wires.wire import Request
 from .asking import Ask, Line
 from .transcript import as_json, in_words, with_request, with_system
@@ -23,22 +23,37 @@ _ANSWER_NOW = (
 )
 
 
-def native_step(ask: Ask, line: Line) -> Step:
+def native_request(ask: Ask) -> Request:
     tools = [format_tool(tool) for tool in ask.tools]
-    request = Request(with_system(ask.messages, ask.variables), ask.settings, tools)
+    messages = with_system(ask.messages, ask.variables)
+    return Request(messages, ask.settings, tools, must_call=ask.must_call)
+
+
+def native_step(ask: Ask, line: Line) -> Step:
+    request = native_request(ask)
     step = line.read(line.send("reply", request, ask.tools), ask.tools, native=True)
-    step.tools_told = "\n".join(filter(None, [*map(as_json, tools), ask.variables]))
+    step.tools_told = "\n".join(filter(None, [*map(as_json, request.tools), ask.variables]))
     return step
+
+
+def tools_in_words(tools: list[ToolSpec]) -> str:
+    lines = "\n".join(as_json(format_tool(tool)["function"]) for tool in tools)
+    return lines and _TOOLS.format(tools=lines)
+
+
+def prompt_request(ask: Ask, line: Line) -> Request:
+    plan = _PLAN_FIRST if ask.settings.think and not line.family.thinks else ""
+    return Request(with_system(in_words(ask.messages), _told(ask), plan), ask.settings)
 
 
 def prompt_step(ask: Ask, line: Line) -> Step:
-    lines = "\n".join(as_json(format_tool(tool)["function"]) for tool in ask.tools)
-    told = "\n\n".join(filter(None, [lines and _TOOLS.format(tools=lines), ask.variables]))
-    plan = _PLAN_FIRST if ask.settings.think and not line.family.thinks else ""
-    messages = with_system(in_words(ask.messages), told, plan)
-    step = line.read(line.send("reply", Request(messages, ask.settings), ask.tools), ask.tools)
-    step.tools_told = told
+    step = line.read(line.send("reply", prompt_request(ask, line), ask.tools), ask.tools)
+    step.tools_told = _told(ask)
     return step
+
+
+def _told(ask: Ask) -> str:
+    return "\n\n".join(filter(None, [tools_in_words(ask.tools), ask.variables]))
 
 
 def last_step(ask: Ask, line: Line) -> Step:

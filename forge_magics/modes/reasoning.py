@@ -28,6 +28,10 @@ class Reasoning:
         self._can_begin = capabilities.continues and capabilities.calls_in_text
         self.thoughts: str | None = None
 
+    def by_default(self, request: Request) -> Request:
+        """A model that thinks at length does so only when it is asked to."""
+        return _unthinking(request) if self._thinks and not request.settings.think else request
+
     def reply(self, request: Request, send: Send, send_for_thoughts: Send) -> Reply:
         if self._thinks and not request.settings.think:
             return send(_unthinking(request))

@@ -6,18 +6,19 @@ import contextlib
 from dataclasses import replace
 
 from ..core.events import Watch
-from ..core.messages import Step
+from ..core.messages import Step, bare
 from ..core.notes import Kind
 from ..errors import ContextError, ModelError, ToolsRefusedError
 from ..wires.wire import Wire
-from .asking import Ask, Line, UnusableReplyError
+from .asking import Ask, Line, Probes, UnusableReplyError
 from .fitting import shorter
-from .plain import last_step, native_step, prompt_step
-from .staged import staged_step
+from .guided import guided_step, opening
+from .plain import last_step, native_request, native_step, prompt_request, prompt_step
 from .transcript import in_words, with_request
 from .typed import checked, typed_step
 
 RETRIES = 2
+_SMALL = 4.5e9
 _NO_TOOLS = "this model or its chat template has no tool support"
 
 
@@ -27,9 +28,10 @@ class Stepper:
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
         self.auto_mode: str | None = None
+        self._probes: Probes = {}
 
     def step(self, ask: Ask, watch: Watch) -> Step:
-        line = Line(self.wire, watch)
+        line = Line(self.wire, watch, self._probes)
         mode = self._mode(ask, line)
         try:
             step = _fitted(ask, mode, line)
@@ -46,6 +48,19 @@ class Stepper:
             watch.note(Kind.NO_REASONING())
         return step
 
+    def read_ahead(self, ask: Ask, watch: Watch) -> None:
+        """Have the server read all that comes before the question which ends `ask`."""
+        line = Line(self.wire, watch)
+        mode = ask.settings.mode
+        if mode == "auto":
+            mode = self.auto_mode or ("prompt" if _reason_for_prompt_mode(line) else "native")
+        if mode == "native":
+            request = native_request(ask)
+        else:
+            request = opening(ask, line) if _is_small(line) else prompt_request(ask, line)
+        messages = [bare(message) for message in request.messages]
+        self.wire.read_ahead(line.reasoning.by_default(replace(request, messages=messages)), watch)
+
     def _mode(self, ask: Ask, line: Line) -> str:
         has_no_tools = line.capabilities.tools is False
         if ask.settings.mode == "native" and ask.tools and has_no_tools:
@@ -54,8 +69,7 @@ class Stepper:
             return ask.settings.mode
         if self.auto_mode:
             return self.auto_mode
-        preference = "SmolLM2 measures better in it" if _is_staged(line) else None
-        reason = _NO_TOOLS if has_no_tools else preference
+        reason = _reason_for_prompt_mode(line)
         return self._fall_back(reason, line.watch) if reason else "native"
 
     def _fall_back(self, reason: str, watch: Watch) -> str:
@@ -64,8 +78,14 @@ class Stepper:
         return self.auto_mode
 
 
-def _is_staged(line: Line) -> bool:
-    return line.family.name == "SmolLM2"
+def _reason_for_prompt_mode(line: Line) -> str | None:
+    if line.capabilities.tools is False:
+        return _NO_TOOLS
+    return "small models measure better in it" if _is_small(line) else None
+
+
+def _is_small(line: Line) -> bool:
+    return bool(line.family.name) or 0 < (line.capabilities.parameters or 0) <= _SMALL
 
 
 def _no_native_mode(reason: str) -> ToolsRefusedError:
@@ -98,7 +118,12 @@ def _retried(ask: Ask, mode: str, line: Line) -> Step:
     attempt, retries_left = ask, RETRIES
     while True:
         try:
-            return _once(attempt, mode, line)
+            step = _once(attempt, mode, line)
+            if ask.must_call and not step.calls:
+                raise UnusableReplyError(
+                    "The model made no call, though one is required", "Call a tool first."
+                )
+            return step
         except UnusableReplyError as unusable:
             if line.ran_out_of_room:
                 raise ContextError("there is no room left for the reply") from None
@@ -112,14 +137,14 @@ def _retried(ask: Ask, mode: str, line: Line) -> Step:
 
 
 def _once(ask: Ask, mode: str, line: Line) -> Step:
-    if mode == "prompt" and _is_staged(line):
-        return staged_step(ask, line)
+    if mode == "prompt" and _is_small(line):
+        return guided_step(ask, line)
     if ask.schema and (ask.must_answer or not ask.tools):
         return typed_step(ask, in_words(ask.messages), line)
     if ask.must_answer:
         return last_step(ask, line)
     step = native_step(ask, line) if mode == "native" else prompt_step(ask, line)
-    if step.calls or not ask.schema:
+    if step.calls or ask.must_call or not ask.schema:
         return step
     # A schema in the same request as tools would suppress the calls, so it comes after them.
     with contextlib.suppress(UnusableReplyError):

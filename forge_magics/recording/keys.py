@@ -62,6 +62,8 @@ def _options(ask: Ask) -> dict[str, Any]:
         options["schema"] = _shape(schema_of(ask.schema))
     if ask.must_answer:
         options["must_answer"] = True
+    if ask.must_call:
+        options["must_call"] = True
     return options
 
 

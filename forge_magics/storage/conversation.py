@@ -12,7 +12,15 @@ from pydantic import TypeAdapter
 
 from ..core.messages import About, Step, Table, ToolCall, Turn
 from .journal import check_header, encoded
-from .steps import StoredCall, StoredStep, live_notes, live_step, repairs_among, stored_step
+from .steps import (
+    StoredCall,
+    StoredStep,
+    live_notes,
+    live_step,
+    repairs_among,
+    stored_step,
+    warnings_among,
+)
 
 VERSION = 1
 # A file with no `drew` has only this result to tell a figure by.
@@ -55,6 +63,8 @@ class StoredTurn:
     repairs: list[int] | None = None
     # Chat messages. One with a stand-in holds it under "stable".
     messages: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[int] = field(default_factory=list)
+    unsupported: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -87,13 +97,16 @@ def stored_turn(turn: Turn) -> StoredTurn:
         if known.stand_in is not None:
             messages[at]["stable"] = known.stand_in
     steps = [_stored_step(step) for step in turn.steps]
-    repairs = repairs_among(turn._noted)
-    return StoredTurn(turn.prompt, turn.text, steps, turn.notes, repairs, messages)
+    repairs, warnings = repairs_among(turn._noted), warnings_among(turn._noted)
+    return StoredTurn(
+        turn.prompt, turn.text, steps, turn.notes, repairs, messages, warnings, turn.unsupported
+    )
 
 
 def live_turn(stored: StoredTurn) -> Turn:
     turn = Turn(stored.prompt, stored.text, steps=[_live_step(step) for step in stored.steps])
-    turn._keep_notes(live_notes(stored.notes, stored.repairs))
+    turn._keep_notes(live_notes(stored.notes, stored.repairs, stored.warnings))
+    turn.unsupported = stored.unsupported
     calls = {call.id: call for call in turn.calls}
     for message in map(dict, stored.messages):
         call = calls.get(message.get("tool_call_id", ""))

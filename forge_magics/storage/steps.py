@@ -49,8 +49,9 @@ class StoredStep:
     model: str = ""
     tools_told: str = ""
     notes: list[str] = field(default_factory=list)
-    # The positions of the notes that are repairs.
+    # The positions of the notes that are repairs, and of those that are warnings.
     repairs: list[int] | None = None
+    warnings: list[int] = field(default_factory=list)
     exchanges: list[StoredExchange] = field(default_factory=list)
     shortfall: Literal["", "cut off", "missing"] = ""
 
@@ -59,16 +60,22 @@ def repairs_among(notes: list[Note]) -> list[int] | None:
     return [at for at, note in enumerate(notes) if note.is_repair] if notes else None
 
 
-def live_notes(texts: list[str], repairs: list[int] | None) -> list[Note]:
+def warnings_among(notes: list[Note]) -> list[int]:
+    return [at for at, note in enumerate(notes) if note.is_warning]
+
+
+def live_notes(texts: list[str], repairs: list[int] | None, warnings: list[int]) -> list[Note]:
     def is_repair(at: int, text: str) -> bool:
         if repairs is not None:
             return at in repairs
         return text.startswith(_REPAIR_OPENINGS) or text.endswith(_REPAIR_ENDING)
 
-    return [
-        (Kind.STORED_REPAIR if is_repair(at, text) else Kind.STORED)(text=text)
-        for at, text in enumerate(texts)
-    ]
+    def kind(at: int, text: str) -> Kind:
+        if at in warnings:
+            return Kind.STORED_WARNING
+        return Kind.STORED_REPAIR if is_repair(at, text) else Kind.STORED
+
+    return [kind(at, text)(text=text) for at, text in enumerate(texts)]
 
 
 def stored_step(step: Step) -> StoredStep:
@@ -81,6 +88,7 @@ def stored_step(step: Step) -> StoredStep:
         tools_told=step.tools_told,
         notes=worded(step.noted),
         repairs=repairs_among(step.noted),
+        warnings=warnings_among(step.noted),
         exchanges=[
             StoredExchange(each.purpose, each.request, each.reply, StoredUsage(*_cost(each.usage)))
             for each in step.exchanges
@@ -97,7 +105,7 @@ def live_step(stored: StoredStep) -> Step:
         mode=stored.mode,
         model=stored.model,
         tools_told=stored.tools_told,
-        noted=live_notes(stored.notes, stored.repairs),
+        noted=live_notes(stored.notes, stored.repairs, stored.warnings),
         exchanges=[
             Exchange(each.purpose, each.request, each.reply, Usage(*_cost(each.usage)))
             for each in stored.exchanges

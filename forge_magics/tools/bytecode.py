@@ -35,6 +35,12 @@ def references(code: types.CodeType) -> tuple[list[list[str]], list[Any]]:
     return chains, constants
 
 
+def stores_anything(code: types.CodeType) -> bool:
+    """Whether it assigns to, or deletes, a global, an attribute or an item."""
+    steps = (step for inner in _with_nested(code) for step in dis.get_instructions(inner))
+    return any(re.match("(STORE|DELETE)_(GLOBAL|ATTR|SUBSCR|SLICE)", step.opname) for step in steps)
+
+
 def _imports(steps: list[dis.Instruction]) -> dict[str, list[str]]:
     imported: dict[str, list[str]] = {}
     module: list[str] = []

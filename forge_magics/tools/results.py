@@ -49,6 +49,14 @@ def tell(value: Any, suffix: str = "") -> Told:
     return Told(text, table, cut)
 
 
+def holds_nothing(value: Any) -> bool:
+    """What a filter gives when it matches no row."""
+    if frames.is_tabular(value) or isinstance(value, list | tuple | dict):
+        return len(value) == 0
+    is_number = isinstance(value, int | float) or frames.is_a(value, "numpy", "number")
+    return bool(is_number and (value == 0 or value != value))
+
+
 def shorten(text: str, limit: int = MAX_CHARACTERS) -> str:
     if len(text) <= limit:
         return text

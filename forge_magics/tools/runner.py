@@ -20,6 +20,7 @@ from ..errors import InputError
 from . import results
 from .approval import Approval
 from .arguments import invoke, validate
+from .changes import FrameWatch
 from .figures import figure_of, open_figures
 from .spec import ToolSpec
 from .toolbox import Toolbox
@@ -71,7 +72,7 @@ class Runner:
             return
         call.status = "running"
         watch.emit(CallChanged(call))
-        figures_before = open_figures()
+        figures_before, frames = open_figures(), FrameWatch(spec, call, values)
         try:
             with self.observe(call):
                 call.result = _settled(invoke(spec.function, values))
@@ -84,6 +85,9 @@ class Runner:
             call.status = "done"
             if call.images or any(figure not in figures_before for figure in open_figures()):
                 call._drew = "also"
+        finally:
+            if changed := frames.changed():
+                watch.note(Kind.FRAME_CHANGED(tool=call.name, frames=", ".join(changed)))
 
 
 def fail(call: ToolCall, status: Status, message: str, cause: BaseException | None = None) -> None:

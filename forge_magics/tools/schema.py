@@ -64,6 +64,10 @@ def alternatives(schema: Any) -> list[Schema]:
     return [schema]
 
 
+def is_untyped(schema: Any) -> bool:
+    return not any(option.keys() & {"type", "enum", "const"} for option in alternatives(schema))
+
+
 def model_of(fields: dict[str, tuple[Any, Any]], open_ended: bool) -> type[BaseModel]:
     """A model whose fields go by alias, so that any parameter name is allowed."""
     definitions: dict[str, Any] = {

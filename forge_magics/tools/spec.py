@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable
 from typing import Any
@@ -56,6 +57,12 @@ class ToolSpec:
     def _declared(self) -> Schema:
         """The parameters without the names of the variables that they could take."""
         return self._known.schema if self._known else self.parameters
+
+    def _narrowed(self, parameters: Schema) -> ToolSpec:
+        """The same tool, offered with other parameters."""
+        twin = copy.copy(self)
+        twin.parameters = parameters
+        return twin
 
     @property
     def _objects(self) -> dict[str, tuple[type, ...]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.notes import Kind, Note
@@ -12,6 +12,7 @@ from ..errors import InputError
 from . import frames
 from .signature import innermost
 from .spec import ToolSpec, as_specs
+from .vocabulary import Vocabulary, columns_of, vocabulary_of
 
 KEPT_HANDLES = 5
 _MAX_VARIABLES = 20
@@ -57,6 +58,7 @@ class Toolbox:
         }
         self.handles: dict[str, Any] = {}
         self.handles_given = 0
+        self._vocabulary: Vocabulary | None = None
 
     def fork(self) -> Toolbox:
         twin = copy.copy(self)
@@ -75,6 +77,12 @@ class Toolbox:
         while len(self.handles) > KEPT_HANDLES:
             del self.handles[next(iter(self.handles))]
         return handle
+
+    def vocabulary(self) -> Vocabulary:
+        """The frames are read once a turn, so that the start of the prompt stays as it is."""
+        if self._vocabulary is None:
+            self._vocabulary = vocabulary_of(list(self.specs.values()), self._variables)
+        return replace(self._vocabulary, columns=columns_of({**self._variables, **self.handles}))
 
     def _choices(self, kinds: tuple[type, ...]) -> dict[str, Any]:
         everything = {**self._variables, **self.handles}
@@ -115,6 +123,4 @@ class Toolbox:
                 )
             else:
                 del properties[parameter]
-        offered = copy.copy(spec)
-        offered.parameters = {**spec.parameters, "properties": properties}
-        return offered
+        return spec._narrowed({**spec.parameters, "properties": properties})

@@ -11,6 +11,8 @@ from .wire import Capabilities, OnDelta, Reply, Request, Token, writes_calls_as_
 
 _CHAT_FIELDS = ("messages", "tools", "chat_template_kwargs")
 _NOT_SAMPLING = (*_CHAT_FIELDS, "stream_options", "logprobs", "top_logprobs", "parallel_tool_calls")
+# About 25 tokens. The server can't be stopped in a batch, so this bounds the wait for it.
+_SLICE_CHARACTERS = 100
 
 
 def capabilities_in(props: dict[str, Any], model: str, parameters: int | None) -> Capabilities:
@@ -40,38 +42,61 @@ def _takes_tools(props: dict[str, Any]) -> bool | None:
     return False if {"chat_template", "default_generation_settings"} & props.keys() else None
 
 
-def go_on(
-    transport: Transport, chat: dict[str, Any], request: Request, watch: Watch, on_delta: OnDelta
-) -> Reply:
-    """Continue `request.begun` after the prompt that the server makes of `chat`.
+class RawPrompts:
+    """Requests on the text that the server's template makes of a chat."""
 
-    The chat endpoint would do, but it refuses a grammar beside tools, and rewrites the start of
-    a reply in ways that differ between builds.
-    """
-    timeout = request.settings.timeout
-    shown = {name: chat[name] for name in _CHAT_FIELDS if name in chat}
-    prompt = transport.json("/apply-template", watch, shown, timeout)["prompt"]
-    body = {name: value for name, value in chat.items() if name not in _NOT_SAMPLING}
-    body |= {"prompt": f"{prompt}{request.begun}", "n_predict": body.pop("max_tokens")}
-    body["n_probs"] = request.top_tokens
-    if body.pop("response_format", None) and request.schema:
-        body["json_schema"] = request.schema
-    reply, text = Reply(chat | {"begun": request.begun}), []
-    finished = False
-    for line in transport.lines("/completion", watch, body, timeout):
-        field, _, data = line.strip().partition(":")
-        event = transport.decode(data) if field in ("data", "error") else {}
-        if field == "error" or event.get("error"):
-            raise transport.rejected(200, event)
-        if content := event.get("content"):
-            text.append(content)
-            on_delta("text", content)
-        reply.tokens += map(Token.from_logprobs, event.get("completion_probabilities") or [])
-        if event.get("stop"):
-            finished, reply.cut_off = True, event.get("stop_type") == "limit"
-            cached = (event.get("timings") or {}).get("cache_n") or 0
-            reply.usage = Usage(event["tokens_evaluated"], event["tokens_predicted"], cached)
-    if not finished:
-        raise transport.cut_short()
-    reply.text = "".join(text)
-    return reply
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        # The server cuts its cache down to a shorter prompt, so none of this is read ahead again.
+        self._cached = ""
+
+    def _prompt(self, chat: dict[str, Any], watch: Watch) -> str:
+        shown = {name: chat[name] for name in _CHAT_FIELDS if name in chat}
+        return str(self._transport.json("/apply-template", watch, shown, 60)["prompt"])
+
+    def read_ahead(self, chat: dict[str, Any], watch: Watch) -> None:
+        prompt = self._prompt(chat, watch).rpartition(chat["messages"][-1]["content"])[0]
+        pairs = zip(prompt, self._cached, strict=False)
+        done = next((at for at, (a, b) in enumerate(pairs) if a != b), len(self._cached))
+        while done < len(prompt):
+            watch.stop.check()
+            done += _SLICE_CHARACTERS
+            self._transport.json(
+                "/completion", watch, {"prompt": prompt[:done], "n_predict": 0}, 60
+            )
+            self._cached = prompt[:done]
+
+    def go_on(
+        self, chat: dict[str, Any], request: Request, watch: Watch, on_delta: OnDelta
+    ) -> Reply:
+        """Continue `request.begun` after the prompt that the server makes of `chat`.
+
+        The chat endpoint would do, but it refuses a grammar beside tools, and rewrites the start of
+        a reply in ways that differ between builds.
+        """
+        timeout = request.settings.timeout
+        prompt = self._cached = self._prompt(chat, watch)
+        body = {name: value for name, value in chat.items() if name not in _NOT_SAMPLING}
+        body |= {"prompt": f"{prompt}{request.begun}", "n_predict": body.pop("max_tokens")}
+        body["n_probs"] = request.top_tokens
+        if body.pop("response_format", None) and request.schema:
+            body["json_schema"] = request.schema
+        reply, text = Reply(chat | {"begun": request.begun}), []
+        finished = False
+        for line in self._transport.lines("/completion", watch, body, timeout):
+            field, _, data = line.strip().partition(":")
+            event = self._transport.decode(data) if field in ("data", "error") else {}
+            if field == "error" or event.get("error"):
+                raise self._transport.rejected(200, event)
+            if content := event.get("content"):
+                text.append(content)
+                on_delta("text", content)
+            reply.tokens += map(Token.from_logprobs, event.get("completion_probabilities") or [])
+            if event.get("stop"):
+                finished, reply.cut_off = True, event.get("stop_type") == "limit"
+                cached = (event.get("timings") or {}).get("cache_n") or 0
+                reply.usage = Usage(event["tokens_evaluated"], event["tokens_predicted"], cached)
+        if not finished:
+            raise self._transport.cut_short()
+        reply.text = "".join(text)
+        return reply

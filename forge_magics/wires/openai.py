@@ -35,6 +35,7 @@ class OpenAIWire(Wire):
         self._model = model
         self._tools = tools
         self._refused: set[str] = set()
+        self._raw = llamacpp.RawPrompts(self.transport)
 
     def models(self, watch: Watch) -> list[str]:
         return [_file_name(entry["id"]) for entry in self._listing(watch)]
@@ -77,11 +78,15 @@ class OpenAIWire(Wire):
             raise InputError(f"Name a model. This server has: {', '.join(names[:20]) or 'none'}.")
         return names[0]
 
+    def _read_ahead(self, request: Request, watch: Watch) -> None:
+        if self.capabilities(watch).continues:
+            self._raw.read_ahead(self._body(request), watch)
+
     def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
         reply = Reply(self._body(request))
         try:
             if request.begun is not None:
-                return llamacpp.go_on(self.transport, reply.body, request, watch, on_delta)
+                return self._raw.go_on(reply.body, request, watch, on_delta)
             self._read(reply, request, watch, on_delta)
         except RejectedError as error:
             named = {
@@ -122,6 +127,8 @@ class OpenAIWire(Wire):
             # llama.cpp alone defaults to one call a reply.
             if self._capabilities and self._capabilities.continues:
                 body["parallel_tool_calls"] = True
+            if request.must_call and not (self._capabilities and self._capabilities.calls_in_text):
+                body["tool_choice"] = "required"
         if request.schema:
             answer = {"name": "answer", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": answer}

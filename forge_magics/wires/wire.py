@@ -54,6 +54,7 @@ class Request:
     grammar: str | None = None
     top_tokens: int = 0
     stop: tuple[str, ...] = ()
+    must_call: bool = False
 
 
 @dataclass
@@ -107,6 +108,7 @@ def _rewriting(rewrite: Callable[[list[Message]], list[Message]]) -> Callable[[R
 
 
 _QUIRKS = (
+    Quirk(r"tool_choice", lambda request: replace(request, must_call=False), Kind.NO_TOOL_CHOICE),
     Quirk(
         r"support thinking|chat_template_kwargs|enable_thinking",
         _without_thinking,
@@ -171,6 +173,16 @@ class Wire(abc.ABC):
         """A way for another process to reach the same model."""
         raise InputError("Dask workers can't use a model inside this kernel. Use a server's URL.")
 
+    def read_ahead(self, request: Request, watch: Watch) -> None:
+        """Put the prompt, up to the text of its last message, into the server's cache."""
+        if self.capabilities(watch).calls_in_text:
+            request = _rewriting(rewrites.with_calls_as_text)(request)
+        self._read_ahead(request, watch)
+
+    def _read_ahead(self, request: Request, watch: Watch) -> None:
+        """Only some servers can."""
+        return
+
     def capabilities(self, watch: Watch) -> Capabilities:
         if self._capabilities is None:
             self._capabilities = self._probe(watch)
@@ -204,7 +216,8 @@ class Wire(abc.ABC):
     def _adapted(self, request: Request, error: RejectedError, watch: Watch) -> Request:
         if _OVERFLOW.search(error.detail):
             raise ContextError(error.detail) from None
-        if request.tools and _TOOLS_REFUSED.search(error.detail):
+        is_about_choice = request.must_call and "tool_choice" in error.detail
+        if request.tools and _TOOLS_REFUSED.search(error.detail) and not is_about_choice:
             raise ToolsRefusedError(f"the server refused tools ({error.detail})") from None
         for quirk in _QUIRKS:
             if re.search(quirk.error, error.detail, re.IGNORECASE):

@@ -5,35 +5,26 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...core.messages import About, Message, ToolCall, about
-from ...tools.runner import SAVED_AS
 from ..transcript import as_json
-from . import evidence
 
 
 @dataclass
 class Fact:
     call: ToolCall
     result: str
-    known: About = field(default_factory=About)
+    known: About
 
     @property
     def failed(self) -> bool:
         return self.known.status != "done"
 
     @property
-    def handle(self) -> str:
-        return self.known.handle or ""
+    def values(self) -> str:
+        """The result without the shape that heads a table."""
+        return self.result.partition("\n")[2] if self.known.is_table else self.result
 
-    @property
-    def content(self) -> str:
-        return self.result.rpartition(SAVED_AS)[0].strip() if self.handle else self.result
-
-    def feeds(self, call: ToolCall, question: str) -> bool:
-        """Whether `call` takes a value from this result that the question didn't give."""
-        return not self.failed and any(
-            evidence.mentions(self.result, value) and not evidence.mentions(question, value)
-            for value in evidence.leaves(call.arguments)
-        )
+    def __str__(self) -> str:
+        return f"{written(self.call)} = {self.result}"
 
 
 @dataclass
@@ -41,12 +32,6 @@ class Episode:
     question: str = ""
     facts: list[Fact] = field(default_factory=list)
     answer: str = ""
-
-    @property
-    def standing_facts(self) -> list[Fact]:
-        """Without the errors that a later call got past."""
-        last_good = max((at for at, fact in enumerate(self.facts) if not fact.failed), default=-1)
-        return [fact for at, fact in enumerate(self.facts) if not fact.failed or at > last_good]
 
 
 def written(call: ToolCall) -> str:

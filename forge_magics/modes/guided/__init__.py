@@ -1,0 +1,29 @@
+"""Prompt mode for a model that is too small for a textbook loop. docs/modes.md explains it."""
+
+from __future__ import annotations
+
+from ...core.messages import Step
+from ...tools.vocabulary import Vocabulary
+from ..asking import Ask, Line
+from .answering import answer, answer_afresh, plan
+from .choosing import Chooser
+from .prompts import Prompts, opening
+
+__all__ = ["guided_step", "opening"]
+
+
+def guided_step(ask: Ask, line: Line) -> Step:
+    has_values = ask.tools and line.family.levers.values
+    prompts = Prompts(ask, ask.vocabulary() if has_values else Vocabulary(), line)
+    is_first = not prompts.episodes[-1].facts
+    thoughts = plan(ask, prompts, line) if ask.settings.think and is_first else ""
+    chooser = Chooser(ask, prompts, line)
+    if ask.tools and not ask.must_answer and (calls := chooser.calls()):
+        step = Step(calls=calls)
+    elif ask.schema or not ask.tools or chooser.has_no_use_for_tools:
+        step = answer_afresh(ask, prompts, line)
+    else:
+        step = answer(ask, prompts, line, chooser.words)
+    step.reasoning = step.reasoning or thoughts or (line.reasoning.thoughts or "").strip()
+    step.tools_told = prompts.tools_told if ask.tools else ""
+    return step

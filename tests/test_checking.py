@@ -1,0 +1,163 @@
+"""No silent wrong answer: the check of an answer, in every mode."""
+
+import json
+import random
+
+import pytest
+from scripted import Refuse, call
+
+from forge_magics import Conversation, ForgeError, OpenAIClient
+
+
+def turn_for(server, answer, result, prompt="Go", mode="native"):
+    def look():
+        return result
+
+    server.will(call("look"), answer)
+    return Conversation(OpenAIClient("m", server.url, mode=mode), [look]).ask(prompt)
+
+
+@pytest.mark.parametrize(
+    ("result", "prompt", "answer", "unsupported"),
+    [
+        (412, "Go", "There are 412.", []),
+        (412, "Go", "There are 421.", ["421"]),
+        (412, "How many a month?", "412, or 13 a day in 31 days.", ["13", "31"]),
+        (34.5, "What do 3 cost?", "3 × 34.5 = 103.5", []),
+        (34.5, "What do 3 cost?", "They cost 104.5.", ["104.5"]),
+        (6800.55, "Go", "€6,800.55, or 6.800,55 €, or 6 800,55, about 6,800.", []),
+        (1234567, "Go", "1.2 million", []),
+        (0.0746, "Go", "7.46%, so about 7.5%.", []),
+        (-3.5, "Go", "It fell by 3.5.", []),
+        ([4, 5, 9], "Go", "The 3 values add up to 18, with a mean of 6.", []),
+        ({"a": 120, "b": 150}, "Go", "Up by 30, or 25%.", []),
+        ("2024-03-15", "Go", "On 15 March 2024.", []),
+        ("2024-03-15", "Go", "In March 1999.", ["1999"]),
+        (412, "Go", "1. First\n2. Second: 412\n```\nx = 77\n```", []),
+        (412, "Go", "٤١٢, not 1,500 and not 1,500.", ["1,500"]),
+    ],
+)
+def test_numbers_need_a_source(server, result, prompt, answer, unsupported):
+    turn = turn_for(server, answer, result, prompt)
+    assert turn.unsupported == unsupported
+    assert turn.text == answer
+    assert len(turn.notes) == bool(unsupported)
+
+
+def test_any_notation_of_a_result_passes_and_a_distant_number_never_does(server):
+    rng = random.Random(5)
+    for _ in range(40):
+        value = round(rng.uniform(1, 9) * 10 ** rng.randint(0, 7), 2)
+        marks = rng.choice([(",", "."), (".", ","), (" ", ","), ("'", "."), ("", ".")])
+        right, wrong = (
+            f"{number:,.2f}".translate({44: marks[0], 46: marks[1]})
+            for number in (value, value * 1.37)
+        )
+        assert turn_for(server, f"It is {right}; not {wrong}.", value).unsupported == [wrong]
+
+
+@pytest.mark.parametrize("mode", ["native", "prompt"])
+def test_one_line_shows_below_the_answer_and_survives_an_export(nb, server, mode):
+    nb.run("def stock(item): return 412")
+    server.will(call("stock", item="bolts"), "There are 500 or 700.")
+    text = nb.run(f"%%chat --mode {mode} --into turn\nHow many?").text
+    line = "⚠ Check the answer: 500, 700 came from no result and no prompt."
+    assert text.strip().endswith(f"There are 500 or 700.\n{line}")
+    nb.run("%forge_history export c.json\n%forge_history clear\n%forge_history load c.json")
+    assert "500, 700 came from no result" in nb.run("%forge_history").html
+
+
+def test_an_earlier_turn_is_a_source_and_an_argument_is_not(nb, server):
+    nb.run("def stock(item, year=None): return 412")
+    server.will(
+        call("stock", item="bolts"), "412.", call("stock", item="x", year=2019), "2019: 412"
+    )
+    nb.run("%%chat\nHow many?")
+    nb.run("%%chat --into turn\nAnd then?")
+    assert nb["turn"].unsupported == ["2019"]
+    server.will("It was 412.")
+    nb.run("%%chat --into turn\nAgain?")
+    assert nb["turn"].unsupported == []
+
+
+def test_an_answer_after_only_failures_is_marked(nb, server):
+    nb.run("def stock(item): return {'nuts': 9}[item]")
+    server.will(call("stock", item="bolts"), "Plenty.")
+    assert "every call failed" in nb.run("%%chat\nHow many?").text
+    server.will(call("stock", item="nut"), call("stock", item="nuts"), "9.")
+    assert "⚠" not in nb.run("%%chat --new\nHow many?").text
+
+
+SHOP = """
+import pandas as pd
+sales = pd.DataFrame({"town": ["Graz", "Linz", "Graz"], "units": [5, 70, 11]})
+def units(town=None):
+    return int(sales.units[sales.town == town].sum() if town else sales.units.sum())
+"""
+
+
+def test_a_dropped_filter_and_an_invented_name_are_marked(nb, server):
+    nb.run(SHOP)
+    server.will(
+        call("units"), "86.", call("units"), "Linz sold 86.", call("units", town="Graz"), "16"
+    )
+    assert "names Graz, which no call used" in nb.run("%%chat\nUnits in graz?").text
+    assert "Linz came from no result" in nb.run("%%chat --new\nWho sold most?").text
+    assert "⚠" not in nb.run("%%chat --new\nUnits in graz?").text
+
+
+@pytest.mark.parametrize(
+    ("body", "is_changed"),
+    [
+        ("df['units'] *= 2", True),
+        ("df.drop(index=0, inplace=True)", True),
+        ("sales.loc[1, 'town'] = 'Wels'", True),
+        ("df.columns = ['a', 'b']; raise ValueError", True),
+        ("df = df.copy(); df['units'] = 0", False),
+        ("return df.units.sum()", False),
+    ],
+)
+def test_a_frame_changed_in_place_is_reported(nb, server, body, is_changed):
+    nb.run(f"{SHOP}\ndef work(df: pd.DataFrame):\n    {body}")
+    server.will(call("work", df="sales"), "Done.")
+    assert ("work changed sales in place" in nb.run("%%chat\nGo").text) == is_changed
+
+
+def test_a_polars_frame_changed_in_place_is_reported(nb, server):
+    nb.run("import polars as pl\nt = pl.DataFrame({'a': [1], 'b': [[2]]})")
+    nb.run("def work(df: pl.DataFrame): df[0, 'a'] = 7")
+    server.will(call("work", df="t"), "Done.")
+    assert "work changed t in place" in nb.run("%%chat\nGo").text
+
+
+@pytest.mark.parametrize("mode", ["native", "prompt"])
+def test_a_required_call_is_made_or_the_cell_fails(nb, server, mode):
+    nb.run("def ping(): return 'pong'")
+    server.will("No need.", call("ping"), "Pong.")
+    nb.run(f"%%chat --require-call --mode {mode} --into turn\nGo")
+    assert [made.name for made in nb["turn"].calls] == ["ping"]
+    asked = [request.get("tool_choice") for request in server.requests]
+    assert asked == (["required", "required", None] if mode == "native" else [None] * 3)
+    server.will(*["No need."] * 3)
+    assert "no call, though one is required" in nb.fails(f"%%chat --require-call --mode {mode}\nGo")
+    assert "no tool is on offer" in nb.fails("%%chat --require-call --no-tools\nGo")
+
+
+def test_a_server_that_cannot_require_a_call_is_still_held_to_it(server):
+    def ping():
+        return "pong"
+
+    server.will(Refuse(400, "tool_choice is not supported"), *["No need."] * 3)
+    conversation = Conversation(OpenAIClient("m", server.url), [ping])
+    with pytest.raises(ForgeError, match="one is required"):
+        conversation.ask("Go", require_call=True)
+    assert all("tools" in request for request in server.requests)
+
+
+def test_a_required_call_is_not_replayed_from_a_turn_without_one(nb, server):
+    nb.run("def ping(): return 'pong'\n%forge_record r.jsonl")
+    server.will("No need.", call("ping"), "Pong.")
+    nb.run("%%chat --new\nGo")
+    assert "ping()" in nb.run("%%chat --new --require-call\nGo").text
+    with open("r.jsonl") as stream:
+        assert len(list(map(json.loads, stream))) == 4
