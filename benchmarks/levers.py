@@ -5,7 +5,17 @@ from unittest import mock
 
 from forge_magics.models import families
 
-NAMES = ("nothing", "sources", "go_on", "grammar", "words", "repair", "second_answer", "values")
+NAMES = (
+    "nothing",
+    "sources",
+    "go_on",
+    "grammar",
+    "words",
+    "repair",
+    "reminder",
+    "second_answer",
+    "values",
+)
 
 
 def only_without(name: str):

@@ -22,15 +22,18 @@ class CallFormat:
 class Levers:
     """The parts of the guided loop. docs/benchmarks.md has the worth of each."""
 
-    # How likely the model must find a call: at first, and when it is asked the question anew.
+    # How likely the model must find a call: at first, when it is asked the question anew, and
+    # straight after a result.
     first_call: float = 0.5
     next_call: float = 0.5
+    own_call: float = 0.5
     values: bool = True
     grammar: bool = True
     sources: bool = True
     words: bool = True
     repair: bool = True
     go_on: bool = True
+    reminder: bool = True
     second_answer: bool = True
 
 
@@ -58,10 +61,15 @@ _FAMILIES = (
         ("smollm2.jinja", "smollm2.gotmpl"),
         template_ignores_tools=True,
         calls=CallFormat("<tool_call>[", ", ", "]</tool_call>"),
-        levers=Levers(first_call=0.025, next_call=0.025),
+        levers=Levers(first_call=0.025, next_call=0.025, own_call=0.2),
     ),
     Family("SmolLM3", "smollm3", ("smollm3.gotmpl",), thinks=True, levers=Levers(first_call=0.1)),
-    Family("Granite", r"granite.?4", ("granite.gotmpl",), levers=Levers(first_call=0.95)),
+    Family(
+        "Granite",
+        r"granite.?4",
+        ("granite.gotmpl",),
+        levers=Levers(first_call=0.95, reminder=False),
+    ),
 )
 
 

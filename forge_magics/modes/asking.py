@@ -53,11 +53,11 @@ class UnusableReplyError(Exception):
 class Line:
     """The line to the model for one step. It streams events and keeps every exchange."""
 
-    def __init__(self, wire: Wire, watch: Watch, probes: Probes | None = None) -> None:
-        self.watch, self.probes = watch, {} if probes is None else probes
+    def __init__(self, wire: Wire, settings: Settings, watch: Watch, probes: Probes) -> None:
+        self.watch, self.probes = watch, probes
         self.capabilities = wire.capabilities(watch)
         self.family = family_of(f"{self.capabilities.model} {self.capabilities.template}")
-        self.reasoning = Reasoning(self.family, self.capabilities, watch)
+        self.reasoning = Reasoning(self.family, self.capabilities, settings, watch)
         self.exchanges: list[Exchange] = []
         self.ran_out_of_room = False
         self._wire = wire

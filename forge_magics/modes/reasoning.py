@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..core.events import Watch
 from ..core.notes import Kind
+from ..core.settings import Settings
 from ..errors import ModelError
 from ..models.families import Family
 from ..wires.wire import Capabilities, Reply, Request
@@ -22,8 +23,11 @@ Send = Callable[[Request], Reply]
 class Reasoning:
     """The reasoning of one step, which may take several requests."""
 
-    def __init__(self, family: Family, capabilities: Capabilities, watch: Watch) -> None:
+    def __init__(
+        self, family: Family, capabilities: Capabilities, settings: Settings, watch: Watch
+    ) -> None:
         self._thinks, self._watch = family.thinks, watch
+        self._budget = -(-settings.max_tokens // 2)
         # What follows a reply that we began comes back unparsed, so its calls must be text.
         self._can_begin = capabilities.continues and capabilities.calls_in_text
         self.thoughts: str | None = None
@@ -37,7 +41,7 @@ class Reasoning:
             return send(_unthinking(request))
         if self._thinks and self._can_begin:
             return self._thoughts_first(request, send, send_for_thoughts)
-        first = _halved(request) if self._thinks else request
+        first = self._within_budget(request) if self._thinks else request
         reply = send(first)
         if not (thoughts := _unfinished(reply, had_less_room=self._thinks)):
             return reply
@@ -50,10 +54,13 @@ class Reasoning:
             )
         return replace(reply, reasoning="\n\n".join(filter(None, [thoughts, reply.reasoning])))
 
+    def _within_budget(self, request: Request) -> Request:
+        return replace(request, settings=request.settings.but(max_tokens=self._budget))
+
     def _thoughts_first(self, request: Request, send: Send, send_for_thoughts: Send) -> Reply:
         """In a request of their own, so that no schema or grammar applies to them."""
         if self.thoughts is None:
-            settings = _halved(request).settings
+            settings = self._within_budget(request).settings
             opened = Request(request.messages, settings, request.tools, begun=_OPEN, stop=(_CLOSE,))
             thinking = send_for_thoughts(opened)
             self.thoughts = thinking.text
@@ -65,12 +72,6 @@ class Reasoning:
 
 def _unthinking(request: Request) -> Request:
     return replace(request, settings=replace(request.settings, think=False))
-
-
-def _halved(request: Request) -> Request:
-    return replace(
-        request, settings=request.settings.but(max_tokens=-(-request.settings.max_tokens // 2))
-    )
 
 
 def _unfinished(reply: Reply, had_less_room: bool) -> str:

@@ -31,7 +31,7 @@ class Stepper:
         self._probes: Probes = {}
 
     def step(self, ask: Ask, watch: Watch) -> Step:
-        line = Line(self.wire, watch, self._probes)
+        line = Line(self.wire, ask.settings, watch, self._probes)
         mode = self._mode(ask, line)
         try:
             step = _fitted(ask, mode, line)
@@ -50,7 +50,7 @@ class Stepper:
 
     def read_ahead(self, ask: Ask, watch: Watch) -> None:
         """Have the server read all that comes before the question which ends `ask`."""
-        line = Line(self.wire, watch)
+        line = Line(self.wire, ask.settings, watch, self._probes)
         mode = ask.settings.mode
         if mode == "auto":
             mode = self.auto_mode or ("prompt" if _reason_for_prompt_mode(line) else "native")

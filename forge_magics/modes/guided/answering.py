@@ -33,7 +33,7 @@ def plan(ask: Ask, prompts: Prompts, line: Line) -> str:
 def answer(ask: Ask, prompts: Prompts, line: Line, given: Step | None) -> Step:
     """After the calls and results as they happened. That prompt is in the server's cache."""
     if (step := given) is None:
-        reply = line.send("answer", _in_words(prompts.transcript(), line), ask.tools)
+        reply = line.send("answer", _in_words(prompts.for_the_answer(), line), ask.tools)
         step = line.read(reply, [] if line.capabilities.constrains else ask.tools)
     if step.calls:
         return answer_afresh(ask, prompts, line)

@@ -24,6 +24,7 @@ _FOR_A_LACK = 0.02
 _LEAST_CHANCE = 0.002
 _LIKELY = 0.5
 _UNLIKELY = 0.1
+_LEAST_WISH = 0.005
 # With its likeliest tool below the first, the model has none in mind. Below the second, it is torn.
 _ANY_TOOL, _SURE_TOOL = 0.25, 0.4
 # A further tool must have had this chance for the question alone, and this once the facts are in.
@@ -68,7 +69,7 @@ class Chooser:
     def _first(self) -> list[Reviewed]:
         is_hinted = self._levers.sources and any(map(self._evidence.named, self._tools))
         wish = 1.0 if self._must_call or is_hinted else self._model.wish()
-        if wish < self._levers.first_call:
+        if wish < self._levers.first_call and not self._stands_out(wish):
             self.has_no_use_for_tools = wish < _UNLIKELY and self.words is None
             return []
         chances = self._model.chances(self._tools)
@@ -91,6 +92,11 @@ class Chooser:
             names = ", ".join(doubted[0].doubts)
             self._line.watch.note(Kind.NOT_CALLED(tool=doubted[0].call.name, names=names))
         return doubted if self._must_call else []
+
+    def _stands_out(self, wish: float) -> bool:
+        """A system prompt can lower every wish alike, so a low one is held against a greeting's."""
+        is_faint = _LEAST_WISH < wish < _UNLIKELY
+        return is_faint and wish > 3 * self._asked_anew("Hello.").wish()
 
     def _ranked(self, chances: dict[str, float], least: float) -> list[ToolSpec]:
         """The model's first choice, and others of its choices that can do no harm."""
@@ -131,7 +137,8 @@ class Chooser:
     def _after_results(self) -> list[Reviewed]:
         if self._levers.go_on and (further := self._for_named_values() or self._for_results()):
             return further
-        return self._own_choice() if self._model.wish() >= _LIKELY else []
+        own = self._own_choice() if self._model.wish() >= self._levers.own_call else []
+        return [each for each in own if not self._evidence.feeds_itself(each.call)]
 
     def _own_choice(self) -> list[Reviewed]:
         chances = self._model.chances(self._tools)
@@ -159,7 +166,8 @@ class Chooser:
 
     def _for_results(self) -> list[Reviewed]:
         """A call on what a tool has returned."""
-        evidence, called = self._evidence, {fact.call.name for fact in self._evidence.facts}
+        evidence = self._evidence
+        called = {fact.call.name for fact in evidence.facts if not fact.failed}
         ready = [
             tool
             for tool in self._tools

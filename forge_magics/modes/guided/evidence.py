@@ -148,6 +148,12 @@ class Evidence:
         frames = (str(call.arguments.get(name)) for name in tool._objects)
         return tuple(c for frame in frames for c in self.vocabulary.columns.get(frame, ()))
 
+    def feeds_itself(self, call: ToolCall) -> bool:
+        """Whether a tool is given what it has just returned, and the question never named."""
+        last = self.facts[-1]
+        given = {str(value) for value in call.arguments.values() if not self.question.holds(value)}
+        return call.name == last.call.name and last.result in given
+
     def was_made(self, call: ToolCall, tool: ToolSpec) -> bool:
         return any(identity(fact.call, tool) == identity(call, tool) for fact in self.facts)
 

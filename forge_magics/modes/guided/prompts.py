@@ -9,20 +9,22 @@ from ...tools.vocabulary import Vocabulary
 from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..plain import tools_in_words
-from ..transcript import as_json, in_words, with_system
+from ..transcript import as_json, in_words, with_request, with_system
 from .episodes import episodes_of
 
 _TOLD_VALUES = 25
-_MANNER = "Keep answers short, in the user's language. If the results don't tell, say so."
+# In the system prompt, any such words make SmolLM3 stop calling tools.
+_MANNER = "Answer briefly, in the language of my question. If the results don't tell, say so."
 
 
 class Prompts:
     def __init__(self, ask: Ask, vocabulary: Vocabulary, line: Line) -> None:
         self.system, self.episodes = episodes_of(ask.messages)
         self.vocabulary, self._ask = vocabulary, ask
+        self._reminds = line.family.levers.reminder
         self.tools = [_typed(tool, vocabulary) for tool in ask.tools]
         tools = [_steady(tool) for tool in ask.tools]
-        self._data = [ask.variables, _values_told(vocabulary), "" if self.system else _MANNER]
+        self._data = [ask.variables, _values_told(vocabulary)]
         self._native = [format_tool(tool) for tool in tools] if _has_own_format(line) else []
         self._listed = "" if self._native else tools_in_words(tools)
 
@@ -33,6 +35,13 @@ class Prompts:
     def transcript(self) -> Request:
         """The conversation as it happened, in the model's own format."""
         return self._with_tools(self._ask.messages)
+
+    def for_the_answer(self) -> Request:
+        """With the question again after the results, unless a system prompt sets the manner."""
+        episode = self.episodes[-1]
+        if self.system or not episode.facts or not self._reminds:
+            return self.transcript()
+        return self._with_tools(with_request(self._ask.messages, f"{_MANNER}\n{episode.question}"))
 
     def asked_anew(self, question: str) -> Request:
         """The turn as one message. After a transcript of calls, a small model stops."""

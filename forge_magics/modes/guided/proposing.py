@@ -40,10 +40,12 @@ class Proposer:
         one_token = replace(self._request, settings=self._request.settings.but(max_tokens=1))
         reply = self._send("call or answer?", one_token, "")
         firsts = reply.tokens[0].likeliest if reply.tokens else {reply.text: 1.0}
+        # Straight after its reasoning, SmolLM3 leaves the tag out.
+        openers = [self._form.opener, *[BEFORE_NAME] * bool(self._line.reasoning.thoughts)]
         return sum(
             chance
             for text, chance in firsts.items()
-            if text.strip() and self._form.opener.startswith(text.strip())
+            if text.strip() and any(opener.startswith(text.strip()) for opener in openers)
         )
 
     def chances(self, tools: list[ToolSpec], remembered: bool = False) -> dict[str, float]:
