@@ -15,6 +15,9 @@ TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SMALL = "ibm-granite/granite-4.0-350m"
 THINKER = "HuggingFaceTB/SmolLM3-3B"
 LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+needs_smollm3 = pytest.mark.skipif(
+    not os.environ.get("FORGE_TEST_SMOLLM3"), reason="set FORGE_TEST_SMOLLM3=1 to download 6 GB"
+)
 
 # Otherwise a daemon that a test starts would call ollama.com.
 os.environ["OLLAMA_NO_CLOUD"] = "1"
@@ -93,8 +96,3 @@ def tiny_gguf():
 @pytest.fixture(scope="session")
 def small_gguf():
     return weights.resolve(SMALL, Watch())
-
-
-@pytest.fixture(scope="session")
-def large_gguf():
-    return weights.resolve(LARGE, Watch())

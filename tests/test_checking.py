@@ -86,6 +86,28 @@ def test_an_answer_after_only_failures_is_marked(nb, server):
     assert "every call failed" in nb.run("%%chat\nHow many?").text
     server.will(call("stock", item="nut"), call("stock", item="nuts"), "9.")
     assert "⚠" not in nb.run("%%chat --new\nHow many?").text
+    server.will(call("stock", item="nuts"), call("stock", item="bolts"), "9, and plenty.")
+    assert "the last call, to stock, failed" in nb.run("%%chat --new\nHow many?").text
+
+
+@pytest.mark.parametrize(
+    ("body", "prompt", "answer", "is_marked"),
+    [
+        ("return 'Butler'", "Who?", "It is James McBride.", True),
+        ("return 'M3'", "Where?", "On a shelf.", True),
+        ("return 'Butler'", "Who?", "Octavia BUTLER.", False),
+        ("return 'Butler'", "Is it Butler?", "Yes.", False),
+        ("return 'cloudy'", "Wetter?", "Bewölkt.", False),
+        ("return True", "Is it?", "Yes.", False),
+        ("log.append(1); return 'Sent'", "Send it", "It is on its way.", False),
+    ],
+)
+def test_a_name_that_was_looked_up_belongs_in_the_answer(
+    nb, server, body, prompt, answer, is_marked
+):
+    nb.run(f"log = []\ndef look(): {body}")
+    server.will(call("look"), answer)
+    assert ("it leaves out the result" in nb.run(f"%%chat\n{prompt}").text) == is_marked
 
 
 SHOP = """
@@ -104,6 +126,16 @@ def test_a_dropped_filter_and_an_invented_name_are_marked(nb, server):
     assert "names Graz, which no call used" in nb.run("%%chat\nUnits in graz?").text
     assert "Linz came from no result" in nb.run("%%chat --new\nWho sold most?").text
     assert "⚠" not in nb.run("%%chat --new\nUnits in graz?").text
+
+
+@pytest.mark.parametrize("frame", ["sales", "result_1"])
+def test_going_back_to_the_whole_frame_after_a_filter_is_marked(nb, server, frame):
+    nb.run(f"{SHOP}\ndef large(df): return df[df.units > 9]\ndef total(df): return df.units.sum()")
+    server.will(call("large", df="sales"), call("total", df=frame), "Done.")
+    text = nb.run("%%chat\nTotal of the large ones?").text
+    assert ("total was given all of sales, and not the rows in result_1" in text) == (
+        frame == "sales"
+    )
 
 
 @pytest.mark.parametrize(

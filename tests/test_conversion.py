@@ -1,19 +1,15 @@
 """Each architecture's conversion, against transformers on the same weights."""
 
 import importlib.util
-import os
 
 import httpx
 import pytest
-from conftest import SMALL, THINKER, TINY, require
+from conftest import SMALL, THINKER, TINY, needs_smollm3, require
 
 from forge_magics.backends.manager import Server
 from forge_magics.backends.plan import Plan
 from forge_magics.core.events import Watch
 
-needs_6_gb = pytest.mark.skipif(
-    not os.environ.get("FORGE_TEST_SMOLLM3"), reason="set FORGE_TEST_SMOLLM3=1 to download 6 GB"
-)
 TEXTS = [
     "It's 1234.56 euros, isn't it?",
     "def f(x):\n\n\treturn  x**2   \r\n",
@@ -24,7 +20,7 @@ OPENINGS = ["The first three letters of the alphabet are A,", "Monday, Tuesday, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", [TINY, SMALL, pytest.param(THINKER, marks=needs_6_gb)])
+@pytest.mark.parametrize("model", [TINY, SMALL, pytest.param(THINKER, marks=needs_smollm3)])
 def test_the_tokens_and_the_first_greedy_ones_are_the_same(model):
     require(importlib.util.find_spec("transformers"), "transformers")
     from transformers import AutoModelForCausalLM, AutoTokenizer

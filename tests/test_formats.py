@@ -101,6 +101,18 @@ def test_a_whole_notebook_of_the_first_release_replays(released_notebook, server
     assert (nb["by_hand"].content, server.requests) == ("Two left.", [])
 
 
+TUTORIALS = ROOT / "tests/data/tutorials-1"
+
+
+@pytest.mark.parametrize("name", sorted(file.stem for file in TUTORIALS.rglob("*.jsonl")))
+def test_the_tutorials_of_the_first_release_replay(bare, tmp_path, monkeypatch, name):
+    shutil.copytree(TUTORIALS, tmp_path, dirs_exist_ok=True)
+    monkeypatch.setenv("FORGE_RECORD_POLICY", "replay")
+    for cell in json.loads((TUTORIALS / "cells.json").read_text())[name]:
+        bare.run(cell)
+    assert bare["turn"].steps[-1].model == "SmolLM2-1.7B-Instruct"
+
+
 def test_a_checkpoint_of_the_first_release_with_tools_and_frames(released_notebook, server):
     released_notebook.run(f"%forge_server openai m --url {server.url}")
     released_notebook.run(released.CHECKPOINTED)

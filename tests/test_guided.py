@@ -95,6 +95,16 @@ def test_an_answer_without_the_result_is_asked_for_again(shop, server):
     assert "pay" not in server.sent()
 
 
+def test_a_look_up_that_failed_is_offered_what_another_returned(shop, server):
+    shop.run("def boss(team: str): return 'Lem'\ndef desk(name: str): return {'Lem': 'K7'}[name]")
+    server.will(call("boss", team="red"), call("desk", name="red"), "Sorry.")
+    server.will(call("desk", name="red"), call("desk", name="Lem"))
+    server.otherwise = "At K7."
+    calls, text = ask(shop, "Desk of the boss of red?", "--tools boss,desk")
+    assert calls == ["boss(team='red')", "desk(name='red')", "desk(name='Lem')"]
+    assert "⚠" not in text
+
+
 def test_small_talk_costs_one_request(shop, server):
     server.will("Hello!")
     assert ask(shop, "Hi")[0] == []

@@ -8,14 +8,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from conftest import THINKER, TINY
+from conftest import SMALL, TINY
 from huggingface_hub import snapshot_download
 
 from forge_magics import ForgeError
 from forge_magics.core.events import Progress, Watch
 from forge_magics.models import weights
 
-READY = "ggml-org/SmolLM3-3B-GGUF"
+READY = "ibm-granite/granite-4.0-350m-GGUF"
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -68,32 +68,32 @@ def tiny_folder():
 
 
 def test_the_default_downloads_runs_and_then_needs_no_network(tiny_gguf, hub, bare):
-    hub.repositories[READY] = {"m-q8_0.gguf": b"other", "m-q4_k_m.gguf": tiny_gguf.read_bytes()}
+    hub.repositories[READY] = {"m-q4_k_m.gguf": b"other", "m-q8_0.gguf": tiny_gguf.read_bytes()}
     output = bare.run("%forge_server --ctx 512")
     assert f"Downloading {READY} (145 MB)" in output.text
-    assert "Ready: m-q4_k_m" in output.text
+    assert "Ready: m-q8_0" in output.text
     hub.asked.clear()
     bare.run("%forge_server stop")
     bare.run("%forge_server --ctx 512")
     assert not hub.asked
 
 
-@pytest.mark.parametrize("status", [403, 404])
+@pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_refused_gguf_of_the_default_gives_way_to_its_source(hub, status):
-    hub.repositories = {READY: status, THINKER: {"smol.gguf": b"smol"}}
+    hub.repositories = {READY: status, SMALL: {"smol.gguf": b"smol"}}
     watch = Watch()
     assert weights.resolve(None, watch).read_bytes() == b"smol"
-    assert f"refused {READY}, so the same model is converted from {THINKER}" in str(watch.notes[0])
+    assert f"refused {READY}, so the same model is converted from {SMALL}" in str(watch.notes[0])
     hub.asked.clear()
     assert weights.resolve(None, Watch()).read_bytes() == b"smol"
     assert not hub.asked
 
 
 def test_any_other_failure_is_no_reason_to_switch(hub):
-    hub.repositories = {READY: 400, THINKER: {"smol.gguf": b"smol"}}
+    hub.repositories = {READY: 400, SMALL: {"smol.gguf": b"smol"}}
     with pytest.raises(ForgeError, match="400"):
         weights.resolve(None, Watch())
-    assert not any("HuggingFaceTB" in path for path in hub.asked)
+    assert all(READY in path for path in hub.asked)
 
 
 def test_the_size_is_told_before_the_download_starts(hub):

@@ -1,25 +1,39 @@
-"""The 1.7B model, for real."""
+"""Models that are trained to call tools, for real. Granite does most of it, being quick."""
 
 import asyncio
+import re
 import subprocess
 import venv
 
+import httpx
+import psutil
 import pytest
 import reference
-from conftest import LARGE, ROOT, free_port, require_program
-from frontends import Shell
-from test_backends import PLAIN_TEMPLATE, stock
+from conftest import LARGE, ROOT, SMALL, THINKER, free_port, needs_smollm3, require_program
+from frontends import Shell, eventually
+from test_backends import PLAIN_TEMPLATE, require_transformers
+from test_embedded import status
 
-from forge_magics import ServerManager
+from forge_magics import Conversation, ServerManager
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("large_gguf")]
-BOLTS = [{"role": "user", "content": "How many bolts are left?"}]
+pytestmark = pytest.mark.slow
+BOLTS = "How many bolts are left?"
+STOCK = '''
+def stock(item: str) -> int:
+    """Units of an item in the warehouse."""
+    return {"bolts": 412, "nuts": 96}[item]
+'''
+
+
+def stock(item: str) -> int:
+    """Units of an item in the warehouse."""
+    return {"bolts": 412, "nuts": 96}[item]
 
 
 @pytest.fixture(scope="class")
-def talk(large_gguf):
+def talk():
     shell = Shell()
-    shell.run(f"%forge_server embedded {LARGE} --ctx 2048")
+    shell.run(f"%forge_server embedded {SMALL} --ctx 2048")
     shell.run(reference.SOURCE + reference.REWORDED_SOURCE)
     yield shell
     shell.close()
@@ -27,7 +41,7 @@ def talk(large_gguf):
 
 class TestReferenceConversations:
     def test_several_calls(self, talk):
-        options = "--new --tools say_hello,add_numbers --option repeat_last_n=2 --into turn"
+        options = "--new --tools say_hello,add_numbers --into turn"
         talk.run(f"%%chat {options}\n" + "\n".join(reference.SEVERAL))
         assert reference.made(talk["turn"]) == reference.SEVERAL_CALLS
 
@@ -46,10 +60,8 @@ class TestReferenceConversations:
         assert "Colinactus" in turns[0].text
         assert "Colin" in turns[2].text
         assert "Simon" in turns[2].text
-        first_read = turns[0].steps[0].exchanges[0].usage.prompt_tokens
-        assert all(
-            turn.steps[0].exchanges[0].usage.cached_tokens >= first_read - 1 for turn in turns[1:]
-        )
+        first, *later = (turn.steps[0].exchanges[0].usage for turn in turns)
+        assert all(usage.cached_tokens >= first.prompt_tokens - 1 for usage in later)
 
     def test_a_chain(self, talk):
         talk.run(f"%%chat --new --tools {reference.CHAIN_TOOLS} --into turn\n{reference.CHAIN}")
@@ -90,10 +102,51 @@ class TestReferenceConversations:
         assert "good" in turn.text or "37" in turn.text
 
 
+@pytest.mark.parametrize("model", [SMALL, LARGE, pytest.param(THINKER, marks=needs_smollm3)])
+def test_a_new_users_three_cells_and_a_start_with_no_network(bare, monkeypatch, model):
+    bare.run(f"%forge_server embedded {model}")
+    bare.run("%forge_server stop")
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    bare.run(f"%forge_server embedded {model}\n{STOCK}")
+    assert "⚠" not in bare.run(f"%%chat --into turn\n{BOLTS}").text
+    assert reference.made(bare["turn"]) == [("stock", {"item": "bolts"})]
+    assert "412" in bare["turn"].text
+    assert not bare["turn"].reasoning
+
+
+@needs_smollm3
+def test_real_reasoning_stays_apart_and_within_its_budget(bare):
+    bare.run(f"%forge_server embedded {THINKER}\n{STOCK}")
+    text = bare.run(f"%%chat --think --max-tokens 80 --into turn\n{BOLTS}").text
+    turn = bare["turn"]
+    assert "used up its 40 tokens" in text
+    assert reference.made(turn) == [("stock", {"item": "bolts"})]
+    assert "412" in turn.text
+    assert turn.reasoning
+    assert turn.reasoning[:30] not in turn.text
+
+
+@pytest.mark.parametrize("backend", ["embedded", "llama-server", "ollama", "transformers"])
+def test_real_calls_in_both_modes(backend, small_gguf, tmp_path, monkeypatch):
+    if backend == "transformers":
+        require_transformers()
+    elif backend != "embedded":
+        require_program(backend)
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path))
+    manager = ServerManager(backend, None if backend == "transformers" else free_port())
+    asyncio.run(manager.start(SMALL if backend == "transformers" else small_gguf, ctx=1024))
+    try:
+        for mode, resolved in [("native", "native"), ("auto", "prompt")]:
+            turn = Conversation(manager.client(mode=mode), [stock]).ask(BOLTS)
+            assert (turn.mode, reference.made(turn)) == (resolved, [("stock", {"item": "bolts"})])
+            assert "412" in turn.text
+            assert not any("Recovered" in note for note in turn.notes)
+    finally:
+        asyncio.run(manager.stop())
+
+
 @pytest.mark.parametrize("backend", ["ollama", "llama-server"])
-def test_real_native_calls_and_a_real_fallback(
-    backend, large_gguf, tiny_gguf, tmp_path, monkeypatch
-):
+def test_a_real_fallback(backend, tiny_gguf, tmp_path, monkeypatch):
     require_program(backend)
     monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path))
     plain = tmp_path / "plain"
@@ -101,25 +154,31 @@ def test_real_native_calls_and_a_real_fallback(
     # Under another name the model is of no known family, so only the template decides.
     unknown = tmp_path / "unknown.gguf"
     unknown.write_bytes(tiny_gguf.read_bytes().replace(b"SmolLM2", b"Unknown", 1))
+    manager = ServerManager(backend, free_port())
+    asyncio.run(manager.start(gguf_path=unknown, chat_template=plain, ctx=1024))
+    try:
+        client = manager.client(max_tokens=30)
+        reply = asyncio.run(client.send([{"role": "user", "content": BOLTS}], [stock]))
+    finally:
+        asyncio.run(manager.stop())
+    assert client.resolved_mode == "prompt"
+    assert any("no tool support" in note for note in reply.notes)
 
-    async def scenario():
-        manager = ServerManager(backend, free_port())
-        try:
-            await manager.start(gguf_path=large_gguf, mode="native", ctx=1024)
-            native = await manager.client().send(BOLTS, [stock])
-            staged = await manager.client(mode="auto").send(BOLTS, [stock])
-            assert list(map(str, staged)) == ["stock(item='bolts')"]
-            await manager.start(gguf_path=unknown, chat_template=plain, ctx=1024)
-            client = manager.client(max_tokens=30)
-            return native, await client.send(BOLTS, [stock]), client.resolved_mode
-        finally:
-            await manager.stop()
 
-    native, fallback, mode = asyncio.run(scenario())
-    assert [(call.name, call.arguments) for call in native] == [("stock", {"item": "bolts"})]
-    assert not any("Recovered" in note for note in native.notes)
-    assert mode == "prompt"
-    assert any("no tool support" in note for note in fallback.notes)
+def test_the_tools_are_read_while_the_user_types(bare):
+    bare.run(f"%forge_server embedded {SMALL} --ctx 2048 -- --metrics")
+    url, pid = status(bare)
+    key = psutil.Process(pid).environ()["LLAMA_API_KEY"]
+
+    def tokens_read():
+        page = httpx.get(f"{url}/metrics", headers={"Authorization": f"Bearer {key}"}).text
+        return float(re.search(r"^llamacpp:prompt_tokens_total (.+)", page, re.M)[1])
+
+    bare.run(reference.SOURCE + STOCK)
+    assert eventually(lambda: tokens_read() > 400)
+    bare.run(f"%%chat --into turn\n{BOLTS}")
+    assert bare["turn"].steps[0].exchanges[0].usage.cached_tokens > 300
+    assert "412" in bare["turn"].text
 
 
 def test_the_quickstart_runs_live_from_a_wheel_with_no_extras(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -11,6 +12,8 @@ from ..core.messages import Message, ToolCall, Turn
 from ..core.notes import Kind, Note
 from ..core.numbers import Number, numbers_in, values_in
 from ..modes.transcript import as_json
+from ..tools.frames import is_frame
+from ..tools.omissions import names_left_out
 from ..tools.spec import format_tool
 from ..tools.toolbox import Toolbox
 
@@ -32,10 +35,30 @@ def check(turn: Turn, history: list[Message], toolbox: Toolbox) -> Iterator[Note
     }
     if turn.calls and not done and not all(call.status == "refused" for call in turn.calls):
         yield Kind.ALL_FAILED()
+    elif done and turn.calls[-1].status in ("failed", "invalid"):
+        yield Kind.LAST_FAILED(tool=turn.calls[-1].name)
     if invented := [*turn.unsupported, *_unsupported_labels(turn, done, said, sorted(labels))]:
         yield Kind.UNSUPPORTED(values=_listed(invented))
     elif done and (unused := _unused_labels(turn, done, sorted(labels))):
         yield Kind.UNUSED(values=_listed(unused))
+    elif omitted := names_left_out(
+        [(call, call.told) for call in done], toolbox.specs.values(), f"{turn.prompt}\n{turn.text}"
+    ):
+        yield Kind.OMITTED(values=_listed(omitted))
+    yield from itertools.islice(_bypassed(done, toolbox), 1)
+
+
+def _bypassed(done: list[ToolCall], toolbox: Toolbox) -> Iterator[Note]:
+    """Rows were picked out of a frame, and then a later call went back to the whole of it."""
+    taken = [toolbox.objects_given(call) for call in done]
+    for (picking, its), (later, given) in itertools.combinations(zip(done, taken, strict=True), 2):
+        is_unused = picking.handle and not any(picking.handle in each for each in taken)
+        if is_unused and picking.name != later.name and is_frame(part := picking.result):
+            for name in its.keys() & given.keys():
+                whole = its[name]
+                is_alike = is_frame(whole) and list(whole.columns) == list(part.columns)
+                if is_alike and len(part) < len(whole):
+                    yield Kind.BYPASSED(tool=later.name, frame=name, handle=picking.handle)
 
 
 def _listed(values: list[str]) -> str:

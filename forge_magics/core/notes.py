@@ -22,7 +22,10 @@ class Kind(enum.Enum):
     # Warnings
     UNSUPPORTED = "Check the answer: {values} came from no result and no prompt."
     UNUSED = "Check the answer: the question names {values}, which no call used."
+    OMITTED = "Check the answer: it leaves out the result {values}."
+    BYPASSED = "Check the answer: {tool} was given all of {frame}, and not the rows in {handle}."
     ALL_FAILED = "Check the answer: every call failed, so no result is behind it."
+    LAST_FAILED = "Check the answer: the last call, to {tool}, failed."
     GUESSED = "Check the answer: the model guessed {names} for {tool}."
     UNSURE = "Check the answer: the model was unsure that {tool} is the right tool."
 
@@ -110,7 +113,10 @@ class Kind(enum.Enum):
 _WARNINGS = {
     Kind.UNSUPPORTED,
     Kind.UNUSED,
+    Kind.OMITTED,
+    Kind.BYPASSED,
     Kind.ALL_FAILED,
+    Kind.LAST_FAILED,
     Kind.GUESSED,
     Kind.UNSURE,
     Kind.STORED_WARNING,

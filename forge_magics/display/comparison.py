@@ -130,12 +130,14 @@ def _column(run: Run, common: Counter[str], with_requests: bool) -> Block:
     outcome = {None: "", True: ": ✓ passed", False: ": ✗ failed"}[run.passed]
     parts = [blocks.heading(run.side.title + outcome)]
     parts += [blocks.note(f"Why: {run.fault}")] if run.fault and (run.error or outcome) else []
-    parts += [blocks.note(note) for note in turn._noted if note.kind is not Kind.FROM_RECORDING]
+    notes = [note for note in turn._noted if note.kind is not Kind.FROM_RECORDING]
+    parts += [blocks.note(note) for note in notes if not note.is_warning]
     for step in turn.steps:
         parts += [transcript.reasoning(step), transcript.words(step)]
         for call in step.calls:
             common[identity := _identity(run, call)] -= 1
             parts.append(transcript.call_card(call, "· ≠ differs" if common[identity] < 0 else ""))
+    parts += [blocks.note(note) for note in notes if note.is_warning]
     counts = f"Steps: {len(turn.steps)}, repairs: {run.repairs}, {inspector.cost(turn.usage)}"
     parts.append(blocks.note(counts))
     if with_requests and turn.steps and turn.steps[0].exchanges:

@@ -125,8 +125,7 @@ def main(source: str, out: Path) -> None:
         status = refusal.response.status_code if isinstance(refusal, HfHubHTTPError) else None
         if status in (401, 403, 404):
             advice = "Check the name; a private or gated model needs HF_TOKEN."
-            kind = "failed" if status == 401 else "refused"
-            _say(kind, f"The hub answered {status} for {source}. {advice}")
+            _say("refused", f"The hub answered {status} for {source}. {advice}")
         else:
             cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
             cause = f"the hub answered {status}" if status else cause

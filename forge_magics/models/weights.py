@@ -15,14 +15,14 @@ from ..core.notes import Kind
 from ..errors import InputError, ServerError
 from ..storage.files import cache_folder, replacing, short_hash
 
-DEFAULT = "HuggingFaceTB/SmolLM3-3B"
-# The same model, at a third of the download and with nothing to convert.
-READY_DEFAULT = "ggml-org/SmolLM3-3B-GGUF:Q4_K_M"
+DEFAULT = "ibm-granite/granite-4.0-350m"
+# The same model, at half the download and with nothing to convert.
+READY_DEFAULT = "ibm-granite/granite-4.0-350m-GGUF:Q8_0"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.]+)?")
 
 
 class HubRefusedError(ServerError):
-    """The hub answered 403 or 404."""
+    """The hub answered 401, 403 or 404. Without a token, a missing repository is a 401."""
 
 
 def is_local(model: str) -> bool:

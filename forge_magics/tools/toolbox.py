@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..core.messages import ToolCall
 from ..core.notes import Kind, Note
 from ..errors import InputError
 from . import frames
@@ -97,6 +98,12 @@ class Toolbox:
                 raise ValueError(f"{parameter} must be one of: {', '.join(choices) or 'nothing'}.")
             values[parameter] = choices[values[parameter]]
         return values
+
+    def objects_given(self, call: ToolCall) -> dict[str, Any]:
+        """The objects that a call named, by name."""
+        everything = self._choices(self._wanted)
+        names = (str(call.arguments.get(name)) for name in self.specs[call.name]._objects)
+        return {name: everything[name] for name in names if name in everything}
 
     def offer(self) -> Offer:
         offer = Offer()

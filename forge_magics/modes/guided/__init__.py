@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.messages import Step
 from ...tools.vocabulary import Vocabulary
 from ..asking import Ask, Line
 from .answering import answer, answer_afresh, plan
 from .choosing import Chooser
+from .episodes import episodes_of
 from .prompts import Prompts, opening
 
 __all__ = ["guided_step", "opening"]
@@ -14,8 +17,11 @@ __all__ = ["guided_step", "opening"]
 
 def guided_step(ask: Ask, line: Line) -> Step:
     has_values = ask.tools and line.family.levers.values
+    is_first = not episodes_of(ask.messages)[1][-1].facts
+    if line.family.thinks and not is_first:
+        # It would take a result for a new question, and reason about the same call again.
+        ask = replace(ask, settings=ask.settings.but(think=False))
     prompts = Prompts(ask, ask.vocabulary() if has_values else Vocabulary(), line)
-    is_first = not prompts.episodes[-1].facts
     thoughts = plan(ask, prompts, line) if ask.settings.think and is_first else ""
     chooser = Chooser(ask, prompts, line)
     if ask.tools and not ask.must_answer and (calls := chooser.calls()):

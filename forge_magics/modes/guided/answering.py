@@ -8,6 +8,7 @@ from ...core.arithmetic import Known
 from ...core.messages import Message, Step
 from ...core.notes import Kind
 from ...core.numbers import numbers_in
+from ...tools.omissions import names_left_out
 from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..typed import typed_step
@@ -37,10 +38,10 @@ def answer(ask: Ask, prompts: Prompts, line: Line, given: Step | None) -> Step:
         step = line.read(reply, [] if line.capabilities.constrains else ask.tools)
     if step.calls:
         return answer_afresh(ask, prompts, line)
-    if not line.family.levers.second_answer or _gives_a_figure(step.text, prompts.episodes[-1]):
+    if not line.family.levers.second_answer or _gives_the_result(step.text, prompts):
         return step
     second = answer_afresh(ask, prompts, line)
-    if not _gives_a_figure(second.text, prompts.episodes[-1]):
+    if not _gives_the_result(second.text, prompts):
         return step
     line.watch.note(Kind.ASKED_AGAIN(cause="The answer left out the result"))
     return second
@@ -56,6 +57,13 @@ def answer_afresh(ask: Ask, prompts: Prompts, line: Line) -> Step:
 
 def _in_words(request: Request, line: Line) -> Request:
     return replace(request, begun="", grammar=WORDS) if line.capabilities.constrains else request
+
+
+def _gives_the_result(text: str, prompts: Prompts) -> bool:
+    episode = prompts.episodes[-1]
+    results = [(fact.call, fact.result) for fact in episode.facts if not fact.failed]
+    lacks_a_name = names_left_out(results, prompts.tools, f"{episode.question}\n{text}")
+    return not lacks_a_name and _gives_a_figure(text, episode)
 
 
 def _gives_a_figure(text: str, episode: Episode) -> bool:

@@ -10,6 +10,7 @@ from ...core.messages import Step, ToolCall
 from ...core.notes import Kind
 from ...tools.purity import only_reads
 from ...tools.spec import ToolSpec
+from ...tools.vocabulary import text_parameters
 from ..asking import Ask, Line
 from .evidence import Evidence, identity, required
 from .prompts import Prompts
@@ -31,6 +32,7 @@ _ANY_TOOL, _SURE_TOOL = 0.25, 0.4
 _AT_FIRST, _WITH_FACTS = 0.02, 0.003
 _TRIES = 2
 _MAX_ERRORS = 3
+_LONGEST_VALUE = 40
 _CLAUSE_END = re.compile(r"[,;.?!\n]\s|[，；。？！]")
 
 
@@ -138,7 +140,8 @@ class Chooser:
         if self._levers.go_on and (further := self._for_named_values() or self._for_results()):
             return further
         own = self._own_choice() if self._model.wish() >= self._levers.own_call else []
-        return [each for each in own if not self._evidence.feeds_itself(each.call)]
+        own = [each for each in own if not self._evidence.feeds_itself(each.call)]
+        return own or self._with_a_result()
 
     def _own_choice(self) -> list[Reviewed]:
         chances = self._model.chances(self._tools)
@@ -209,7 +212,21 @@ class Chooser:
     def _after_failure(self) -> list[Reviewed]:
         if not self._levers.repair or sum(f.failed for f in self._evidence.facts) >= _MAX_ERRORS:
             return []
-        return self._mended() or self._own_choice()
+        return self._mended() or self._own_choice() or self._with_a_result()
+
+    def _with_a_result(self) -> list[Reviewed]:
+        """A look-up that failed, again on what another tool has returned."""
+        facts = self._evidence.facts
+        latest = {fact.call.name: fact for fact in facts}
+        results = [f.result for f in facts if not f.failed and len(f.result) <= _LONGEST_VALUE]
+        fresh = [text for text in results if self._evidence.is_fresh(text) and not text.isdigit()]
+        for tool in self._tools if fresh and self._levers.repair else []:
+            failed = tool.name in latest and latest[tool.name].failed
+            needs = required(tool)
+            if failed and needs == text_parameters(tool)[:1] != [] and only_reads(tool.function):
+                narrow = offering(tool, {needs[0]: fresh})
+                return _sound(self._drafted(self._model, narrow, alone=True))
+        return []
 
     def _mended(self) -> list[Reviewed]:
         """The last call again, with the nearest values that the data holds."""
