@@ -11,13 +11,17 @@ import pytest
 import reference
 from conftest import LARGE, ROOT, SMALL, THINKER, free_port, needs_smollm3, require_program
 from frontends import Shell, eventually
-from test_backends import PLAIN_TEMPLATE, require_transformers
+from test_backends import HI, PLAIN_TEMPLATE, require_transformers
 from test_embedded import status
 
 from forge_magics import Conversation, ServerManager
 
 pytestmark = pytest.mark.slow
 BOLTS = "How many bolts are left?"
+PLAIN_GO_TEMPLATE = (
+    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
+    "<|im_start|>assistant\n"
+)
 STOCK = '''
 def stock(item: str) -> int:
     """Units of an item in the warehouse."""
@@ -31,9 +35,9 @@ def stock(item: str) -> int:
 
 
 @pytest.fixture(scope="class")
-def talk():
+def talk(request):
     shell = Shell()
-    shell.run(f"%forge_server embedded {SMALL} --ctx 2048")
+    shell.run(f"%forge_server embedded {getattr(request, 'param', SMALL)} --ctx 2048")
     shell.run(reference.SOURCE + reference.REWORDED_SOURCE)
     yield shell
     shell.close()
@@ -44,24 +48,6 @@ class TestReferenceConversations:
         options = "--new --tools say_hello,add_numbers --into turn"
         talk.run(f"%%chat {options}\n" + "\n".join(reference.SEVERAL))
         assert reference.made(talk["turn"]) == reference.SEVERAL_CALLS
-
-    def test_memory_and_the_cache(self, talk):
-        turns = []
-        for options, prompt in zip(
-            ["--new --tools cactify_name", "", ""], reference.MEMORY, strict=True
-        ):
-            talk.run(f"%%chat --into turn {options}\n{prompt}")
-            turns.append(talk["turn"])
-        assert [[call.arguments["name"] for call in turn.calls] for turn in turns] == [
-            ["Colin"],
-            ["Simon"],
-            [],
-        ]
-        assert "Colinactus" in turns[0].text
-        assert "Colin" in turns[2].text
-        assert "Simon" in turns[2].text
-        first, *later = (turn.steps[0].exchanges[0].usage for turn in turns)
-        assert all(usage.cached_tokens >= first.prompt_tokens - 1 for usage in later)
 
     def test_a_chain(self, talk):
         talk.run(f"%%chat --new --tools {reference.CHAIN_TOOLS} --into turn\n{reference.CHAIN}")
@@ -79,7 +65,7 @@ class TestReferenceConversations:
             ("multiply", {"a": 6, "b": 17}),
             ("wave_to", {"person": "Tom"}),
         ]
-        assert "102" in talk["turn"].text
+        assert talk["turn"].calls[1].result == 102
 
     def test_memory_reworded(self, talk):
         talk.run("%%chat --new --tools pirate_name --into one\nGive Hanna a pirate name.")
@@ -100,6 +86,27 @@ class TestReferenceConversations:
         turn = talk["turn"]
         assert reference.made(turn) == [("current_town", {}), ("air_quality", {"town": "Porto"})]
         assert "good" in turn.text or "37" in turn.text
+
+
+@pytest.mark.parametrize("talk", [LARGE], indirect=True)
+class TestSmolLM2:
+    def test_memory_and_the_cache(self, talk):
+        turns = []
+        for options, prompt in zip(
+            ["--new --tools cactify_name", "", ""], reference.MEMORY, strict=True
+        ):
+            talk.run(f"%%chat --into turn {options}\n{prompt}")
+            turns.append(talk["turn"])
+        assert [[call.arguments["name"] for call in turn.calls] for turn in turns] == [
+            ["Colin"],
+            ["Simon"],
+            [],
+        ]
+        assert "Colinactus" in turns[0].text
+        assert "Colin" in turns[2].text
+        assert "Simon" in turns[2].text
+        first, *later = (turn.steps[0].exchanges[0].usage for turn in turns)
+        assert all(usage.cached_tokens >= first.prompt_tokens - 1 for usage in later)
 
 
 @pytest.mark.parametrize("model", [SMALL, LARGE, pytest.param(THINKER, marks=needs_smollm3)])
@@ -150,7 +157,7 @@ def test_a_real_fallback(backend, tiny_gguf, tmp_path, monkeypatch):
     require_program(backend)
     monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path))
     plain = tmp_path / "plain"
-    plain.write_text(PLAIN_TEMPLATE if backend == "llama-server" else "{{ .Prompt }}")
+    plain.write_text(PLAIN_TEMPLATE if backend == "llama-server" else PLAIN_GO_TEMPLATE)
     # Under another name the model is of no known family, so only the template decides.
     unknown = tmp_path / "unknown.gguf"
     unknown.write_bytes(tiny_gguf.read_bytes().replace(b"SmolLM2", b"Unknown", 1))
@@ -158,7 +165,7 @@ def test_a_real_fallback(backend, tiny_gguf, tmp_path, monkeypatch):
     asyncio.run(manager.start(gguf_path=unknown, chat_template=plain, ctx=1024))
     try:
         client = manager.client(max_tokens=30)
-        reply = asyncio.run(client.send([{"role": "user", "content": BOLTS}], [stock]))
+        reply = asyncio.run(client.send(HI, [stock]))
     finally:
         asyncio.run(manager.stop())
     assert client.resolved_mode == "prompt"

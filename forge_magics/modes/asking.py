@@ -112,7 +112,7 @@ class Line:
             step.calls = [ToolCall(name, arguments) for name, arguments in parsed.calls]
             for repair in parsed.repairs:
                 self.watch.note(repair())
-            if native and not self.capabilities.calls_in_text:
+            if native and self.capabilities.parses_calls and not self.capabilities.calls_in_text:
                 self.watch.note(Kind.CALL_IN_TEXT())
         elif not step.text:
             names = ", ".join(tool.name for tool in tools)

@@ -71,6 +71,7 @@ class TransformersWire(Wire):
             context=self._context,
             parameters=self._model.num_parameters(),
             continues=True,
+            parses_calls=False,
             calls_in_text=writes_calls_as_text(str(template), shows_tools, shows_calls),
         )
 

@@ -37,6 +37,7 @@ class Capabilities:
     constrains: bool = False
     # The template shows tools, but has no place for calls: those are text, both ways.
     calls_in_text: bool = False
+    parses_calls: bool = True
 
 
 def writes_calls_as_text(template: str, shows_tools: bool, shows_calls: bool) -> bool:

@@ -73,7 +73,7 @@ class Chooser:
         wish = 1.0 if self._must_call or is_hinted else self._model.wish()
         if wish < self._levers.first_call and not self._stands_out(wish):
             self.has_no_use_for_tools = wish < _UNLIKELY and self.words is None
-            return []
+            return self._from_the_question() if wish >= _LIKELY else []
         chances = self._model.chances(self._tools)
         best = max(chances.values(), default=0)
         if best < _ANY_TOOL and not (
@@ -94,6 +94,13 @@ class Chooser:
             names = ", ".join(doubted[0].doubts)
             self._line.watch.note(Kind.NOT_CALLED(tool=doubted[0].call.name, names=names))
         return doubted if self._must_call else []
+
+    def _from_the_question(self) -> list[Reviewed]:
+        """A model that calls on small talk too is believed if the question gives an argument."""
+        holds = self._evidence.question.holds
+        return [
+            each for each in self._own_choice() if any(map(holds, each.call.arguments.values()))
+        ]
 
     def _stands_out(self, wish: float) -> bool:
         """A system prompt can lower every wish alike, so a low one is held against a greeting's."""
