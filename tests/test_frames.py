@@ -101,7 +101,7 @@ def test_a_summary_is_bounded_and_copies_nothing_large(make):
     text = told(value)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(text) < 1500
+    assert len(text) < 2500
     assert peak < 1_000_000
 
 

@@ -22,8 +22,8 @@ _NO_CLAIMS = re.compile(r"^```.*?(^```|\Z)|^[ \t#*]*\d{1,2}[.)](?=[ \t]+\S)", re
 _SHOWN = 8
 
 
-def check(turn: Turn, history: list[Message], toolbox: Toolbox) -> Iterator[Note]:
-    """Sets `turn.unsupported`, and gives the warnings."""
+def check(turn: Turn, history: list[Message], toolbox: Toolbox, named: list[str]) -> Iterator[Note]:
+    """Sets `turn.unsupported`, and gives the warnings. `named` are values of tables."""
     done = [call for call in turn.calls if call.status == "done"]
     said = "\n".join([*(message["content"] for message in history), turn.prompt])
     turn.unsupported = _unsupported_numbers(turn, done, said, toolbox)
@@ -39,13 +39,28 @@ def check(turn: Turn, history: list[Message], toolbox: Toolbox) -> Iterator[Note
         yield Kind.LAST_FAILED(tool=turn.calls[-1].name)
     if invented := [*turn.unsupported, *_unsupported_labels(turn, done, said, sorted(labels))]:
         yield Kind.UNSUPPORTED(values=_listed(invented))
-    elif done and (unused := _unused_labels(turn, done, sorted(labels))):
+    elif done and (unused := _unused_labels(turn, done, sorted({*labels, *named}))):
         yield Kind.UNUSED(values=_listed(unused))
     elif omitted := names_left_out(
         [(call, call.told) for call in done], toolbox.specs.values(), f"{turn.prompt}\n{turn.text}"
     ):
         yield Kind.OMITTED(values=_listed(omitted))
+    elif done and (cell := _cell_left_out(done[-1], turn.text)):
+        yield Kind.OMITTED(values=cell)
     yield from itertools.islice(_bypassed(done, toolbox), 1)
+    for at, call in enumerate(turn.calls):
+        if call.handle and re.search(rf"\b{call.handle}\b", turn.text):
+            yield Kind.HANDLE(handle=call.handle, at=at)
+
+
+def _cell_left_out(call: ToolCall, answer: str) -> str | None:
+    """A table of one number is the answer, whatever numbers earlier turns gave."""
+    cells = [cell for row in call.table.rows for cell in row] if call.table else []
+    figures = numbers_in(cells[0])[:1] if len(cells) == 1 else []
+    if not figures or figures[0].text != cells[0].removeprefix("-") or cells[0] == "0":
+        return None
+    known = Known(reading.value for reading in figures[0].readings)
+    return None if any(map(known.supports, numbers_in(answer))) else cells[0]
 
 
 def _bypassed(done: list[ToolCall], toolbox: Toolbox) -> Iterator[Note]:

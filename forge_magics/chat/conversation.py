@@ -12,6 +12,7 @@ from ..core import seam
 from ..core.messages import Prompt, Turn, new_turn
 from ..core.settings import MAX_STEPS
 from ..errors import InputError
+from ..tables.opening import opened
 from ..tools.runner import Runner
 from ..tools.spec import as_specs
 from ..tools.toolbox import Toolbox
@@ -23,7 +24,8 @@ class Conversation:
     """Turns that remember each other, with `tools` run as the model asks for them.
 
     `variables` holds the objects that tools may take by name. It defaults to the globals of the
-    tools, which in a notebook are the notebook's variables.
+    tools, which in a notebook are the notebook's variables. `data` names the frames, files and
+    databases that the model may query, as in `data={"trips": frame}`.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Conversation:
         system: str | None = None,
         *,
         variables: Mapping[str, Any] | None = None,
+        data: Mapping[str, Any] | None = None,
         max_steps: int = MAX_STEPS,
         temperature: float | None = None,
         seed: int | None = None,
@@ -40,7 +43,7 @@ class Conversation:
         options: dict[str, Any] | None = None,
     ) -> None:
         self.client = client
-        self._tools = as_specs(tools)
+        self._tools, self._data = as_specs(tools), data
         self._system, self._variables, self._max_steps = system, variables, max_steps
         self._changes: dict[str, Any] = {
             "temperature": temperature,
@@ -60,18 +63,20 @@ class Conversation:
         """
         if not isinstance(prompt, str) or not prompt.strip():
             raise InputError("The prompt must be text, and not empty.")
-        toolbox = Toolbox(self._tools, self._variables)
-        plan = TurnPlan(
-            self.client,
-            self.client._settings.but(**self._changes),
-            toolbox,
-            runner=self._runner,
-            max_steps=self._max_steps,
-            schema=schema,
-            require_call=require_call,
-            notes=toolbox.offer().notes,
-            tape=seam.notebook_tape(),
-        )
         turn = new_turn(Prompt(prompt))
-        self._history.take_turn(plan, Entry(turn, self._system), plain_watch(plan.tape))
+        with opened(self._data) as tables:
+            toolbox = Toolbox([*self._tools, *([tables.tool] if tables else [])], self._variables)
+            plan = TurnPlan(
+                self.client,
+                self.client._settings.but(**self._changes),
+                toolbox,
+                runner=self._runner,
+                max_steps=self._max_steps,
+                schema=schema,
+                require_call=require_call,
+                notes=toolbox.offer().notes,
+                tape=seam.notebook_tape(),
+                tables=tables,
+            )
+            self._history.take_turn(plan, Entry(turn, self._system), plain_watch(plan.tape))
         return turn

@@ -55,6 +55,7 @@ def _stored(entry: Entry) -> StoredEntry:
         command=entry.command,
         tools=entry.tools,
         skipped=entry.skipped,
+        data=entry.data,
     )
 
 
@@ -68,6 +69,7 @@ def _restored(stored: StoredEntry) -> Entry:
         command=stored.command,
         tools=stored.tools,
         skipped=stored.skipped,
+        data=stored.data,
     )
 
 

@@ -21,6 +21,8 @@ class Entry:
     command: str = ""
     tools: list[dict[str, Any]] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
+    # The words given to --data.
+    data: tuple[str, ...] = ()
     # The turn began the conversation afresh. What came before stays, for a cell run again.
     fresh: bool = False
     # The notebook cell and the execution that it came from.

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from ..backends.client import Client
 from ..core.events import Stepped, Watch
+from ..core.labels import Labels
 from ..core.messages import About, Message, Step, ToolCall, Turn, tool_message
 from ..core.notes import Kind, Note
 from ..core.settings import MAX_STEPS, Settings
@@ -20,6 +22,9 @@ from ..tools.runner import Runner, fail
 from ..tools.spec import schema_of
 from ..tools.toolbox import Toolbox
 from .checking import check
+
+if TYPE_CHECKING:
+    from ..tables.database import Tables
 
 INVALID_STEPS = 3
 
@@ -38,6 +43,8 @@ class TurnPlan:
     checks: bool = True
     notes: tuple[Note, ...] = ()
     tape: Tape | None = None
+    tables: Tables | None = None
+    labels: Labels | None = None
 
     def __post_init__(self) -> None:
         if self.max_steps < 1:
@@ -55,7 +62,8 @@ def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
     try:
         _steps(plan, turn, watch)
         if plan.checks and turn.text and turn.steps[-1].shortfall != "missing":
-            for warning in check(turn, plan.history, plan.toolbox):
+            named = plan.tables.named_in(turn.prompt) if plan.tables else []
+            for warning in check(turn, plan.history, plan.toolbox, [each.value for each in named]):
                 watch.note(warning)
     except BaseException:
         _close_early(plan, turn)
@@ -109,13 +117,15 @@ def _next_step(plan: TurnPlan, turn: Turn, watch: Watch, must_answer: bool) -> S
         messages=[*plan.history, *turn._transcript()],
         settings=plan.settings,
         tools=offer.tools,
-        variables=offer.variables,
+        variables=f"{plan.tables.described if plan.tables else ''}\n\n{offer.variables}".strip(),
         tools_chosen=plan.toolbox.chosen,
         schema=plan.schema,
         must_answer=must_answer,
         must_call=plan.require_call and not turn.steps,
         notes=() if turn.steps else plan.notes,
         vocabulary=plan.toolbox.vocabulary,
+        tables=plan.tables,
+        labels=plan.labels,
     )
     return plan.client._step(ask, watch, plan.tape)
 

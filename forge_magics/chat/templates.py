@@ -34,10 +34,23 @@ class Template:
     def fill(self, variables: Mapping[str, Any]) -> str:
         return self.prompt(variables).text
 
-    def prompt(self, variables: Mapping[str, Any], is_recorded: bool = False) -> Prompt:
+    def without(self, stand_in: str, variables: Mapping[str, Any]) -> str:
+        """With `stand_in` for each slot that `variables` can't fill."""
+        return "".join(
+            part
+            if isinstance(part, str)
+            else _filled(part, variables, False, None).text
+            if root_of(part)[0] in variables
+            else stand_in
+            for part in self._parts
+        )
+
+    def prompt(
+        self, variables: Mapping[str, Any], is_recorded: bool = False, budget: int | None = None
+    ) -> Prompt:
         """A recording knows a frame by its values, and not by our summary of it."""
         pieces = [
-            Prompt(part) if isinstance(part, str) else _filled(part, variables, is_recorded)
+            Prompt(part) if isinstance(part, str) else _filled(part, variables, is_recorded, budget)
             for part in self._parts
         ]
         text = "".join(piece.text for piece in pieces)
@@ -95,22 +108,25 @@ def value_of(node: ast.expr, variables: Mapping[str, Any]) -> Any:
         raise InputError(f"{{{{{ast.unparse(node)}}}}} can't be looked up ({cause}).") from None
 
 
-def _filled(slot: ast.expr, variables: Mapping[str, Any], is_recorded: bool) -> Prompt:
+def _filled(
+    slot: ast.expr, variables: Mapping[str, Any], is_recorded: bool, budget: int | None
+) -> Prompt:
     value = value_of(slot, variables)
     try:
-        return _word(value, is_recorded)
+        return _word(value, is_recorded, budget)
     except Exception as error:
         raise InputError(f"{{{{{ast.unparse(slot)}}}}} can't be written as text: {error}") from None
 
 
-def _word(value: Any, is_recorded: bool) -> Prompt:
+def _word(value: Any, is_recorded: bool, budget: int | None) -> Prompt:
     if isinstance(value, str | int | float | None):
         return Prompt(str(value))
     from ..recording.fingerprints import fingerprint
     from ..tools import frames, results
 
     if frames.is_tabular(value):
-        return Prompt(results.tell(value).text, fingerprint(value) if is_recorded else None)
+        told = results.tell(value, budget=frames.BUDGET if budget is None else budget)
+        return Prompt(told.text, fingerprint(value) if is_recorded else None)
     if isinstance(value, set | frozenset):
         return Prompt(f"{{{', '.join(sorted(map(repr, value)))}}}")
     return Prompt(str(value))

@@ -19,6 +19,8 @@ class Kind(enum.Enum):
     NOT_CALLED = "{tool} was not called: nothing in the conversation gives its {names}."
     FRAME_CHANGED = "{tool} changed {frames} in place."
 
+    HANDLE = "{handle} is no variable. With --into turn, that frame is turn.calls[{at}].result."
+
     # Warnings
     UNSUPPORTED = "Check the answer: {values} came from no result and no prompt."
     UNUSED = "Check the answer: the question names {values}, which no call used."
@@ -27,10 +29,12 @@ class Kind(enum.Enum):
     ALL_FAILED = "Check the answer: every call failed, so no result is behind it."
     LAST_FAILED = "Check the answer: the last call, to {tool}, failed."
     GUESSED = "Check the answer: the model guessed {names} for {tool}."
+    NO_SUCH_VALUE = "Check the answer: the model looked for {value} in {column}, and no row has it."
     UNSURE = "Check the answer: the model was unsure that {tool} is the right tool."
 
     # Repairs
     CALL_REDONE = "The model wrote its call to {tool} again, to fit the conversation in {names}."
+    QUERY_REDONE = "The model wrote its query again, after: {fault}"
     LEFT_OUT = "Left {names} out of the call to {tool}: the model had guessed."
     REPAIRED_JSON = "Repaired malformed JSON in a call."
     DECODED_TWICE = "Decoded doubly encoded arguments."
@@ -104,6 +108,11 @@ class Kind(enum.Enum):
     NO_REPEATS = "At temperature 0 repeats give the same reply, so each case counts once."
     INTERRUPTED = "Interrupted: these are the runs that were done."
     COLUMNS_CLASH = "{frame} also has {columns}: a join needs a suffix."
+    REPEATED_INDEX = (
+        "The index of {frame} repeats, so a join would multiply rows. "
+        "pandas.concat([{frame}, answers], axis=1) keeps row for row."
+    )
+    ONE_CLASS = "Check the labels: {share:.0%} of the rows got {value} as their {column}."
     NO_COLUMN = "The prompt names no column, so every row gets the same answer."
 
     def __call__(self, **facts: Any) -> Note:
@@ -118,11 +127,14 @@ _WARNINGS = {
     Kind.ALL_FAILED,
     Kind.LAST_FAILED,
     Kind.GUESSED,
+    Kind.NO_SUCH_VALUE,
     Kind.UNSURE,
+    Kind.ONE_CLASS,
     Kind.STORED_WARNING,
 }
 _REPAIRS = {
     Kind.CALL_REDONE,
+    Kind.QUERY_REDONE,
     Kind.LEFT_OUT,
     Kind.REPAIRED_JSON,
     Kind.DECODED_TWICE,

@@ -13,7 +13,7 @@ from typing import Any
 from IPython.core.displaypub import DisplayPublisher
 
 from ..core.messages import ToolCall
-from ..tools.figures import figure_of, figures_in, open_figures
+from ..tools.figures import figure_of, figures_in, images_in, is_blank, open_figures
 
 MAX_PRINTED = 10_000
 MAX_IMAGES = 20
@@ -92,11 +92,13 @@ def capturing(shell: Any, call: ToolCall) -> Iterator[None]:
         shell.display_pub = publisher
         drawn = [figure for figure in open_figures() if figure not in before]
         for figure in dict.fromkeys([*drawn, *figures_in(call.result)]):
-            if figure not in displayed:
+            if figure not in displayed and not is_blank(figure):
                 _add_image(call, "image/png", _png(figure), printed)
             # Left open, it would be shown once more when the cell ends.
             if figure in open_figures():
                 sys.modules["matplotlib.pyplot"].close(figure)
+        for image in images_in(call.result):
+            _add_image(call, "image/png", image.convert("RGBA")._repr_png_(), printed)
         printed.is_over = True
         call.printed = printed.getvalue() + ("\n(cut)" if printed.cut else "")
 

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import datetime
 import time
+from collections import Counter
 from collections.abc import Callable
 
+from ..compare.scoring import wilson
 from ..core.events import Event, Progress
+from ..core.notes import Kind
 from ..mapping.job import UNFINISHED, Job
+from ..mapping.labels import Agreement
 from ..tools.frames import ROWS, cell_text
 from . import blocks
 from .blocks import Block
+
+_NEARLY_ALL, _ENOUGH_ROWS = 0.9, 10
 
 
 class Pace:
@@ -33,7 +39,7 @@ class Pace:
         self._sink(Progress("Rows", job.done / job.total, detail))
 
 
-def outcome(job: Job) -> Block:
+def outcome(job: Job, classes: list[str], agreement: Agreement | None) -> Block:
     counts = {
         "failed": job.failed,
         "not finished": job.total - job.done,
@@ -46,6 +52,34 @@ def outcome(job: Job) -> Block:
     errors = (error for error in job.columns["error"] if error and error != UNFINISHED)
     if first_error := next(errors, None):
         parts.append(blocks.note(f"First error: {first_error}"))
-    first_rows = zip(*(column[:ROWS] for column in job.columns.values()), strict=True)
+    shown = [*job.first_inputs(ROWS).items(), *job.columns.items()]
+    first_rows = zip(*(column[:ROWS] for _, column in shown), strict=True)
     rows = [["" if value is None else cell_text(value) for value in row] for row in first_rows]
-    return blocks.stack([*parts, blocks.table(list(job.columns), rows)])
+    parts.append(blocks.table([str(name) for name, _ in shown], rows))
+    for name in classes:
+        parts += _class_counts(name, job.columns.get(name, []))
+    return blocks.stack([*parts, _scored(agreement) if agreement else blocks.NOTHING])
+
+
+def _class_counts(name: str, values: list[object]) -> list[Block]:
+    counts = Counter(cell_text(value) for value in values if value is not None)
+    if not counts:
+        return []
+    listed = ", ".join(f"{value} {count}" for value, count in counts.most_common())
+    [(value, most)], total = counts.most_common(1), counts.total()
+    warning = blocks.note(Kind.ONE_CLASS(share=most / total, value=value, column=name))
+    is_lopsided = total >= _ENOUGH_ROWS and most >= _NEARLY_ALL * total
+    return [blocks.line(f"{name}: {listed}"), *[warning] * is_lopsided]
+
+
+def _scored(agreement: Agreement) -> Block:
+    if not (total := agreement.counts.total()):
+        return blocks.line("No row has a gold label.")
+    low, high = wilson(share := agreement.right / total, total)
+    accuracy = f"{agreement.right} of {total} right: {share:.0%}"
+    given: list[str | None] = [*agreement.labels]
+    given += [None] * any(label is None for _, label in agreement.counts)
+    rows = [[gold, *(str(agreement.counts[gold, it]) for it in given)] for gold in agreement.labels]
+    head = ["gold ↓ given →", *(label or "(none)" for label in given)]
+    summary = blocks.line(f"{accuracy} (95% interval {low:.0%} to {high:.0%}).")
+    return blocks.stack([summary, blocks.table(head, rows)])

@@ -30,7 +30,8 @@ Image = dict[str, str]
 
 def call_card(call: ToolCall, mark: str = "") -> Block:
     status, colour = _STATUS[call.status]
-    written = str(call)
+    query = call.arguments.get("query") if call.name == "sql" and len(call.arguments) == 1 else None
+    written = call.name if isinstance(query, str) else str(call)
     if len(written) > _ARGUMENT_CHARACTERS:
         written = f"{written[:_ARGUMENT_CHARACTERS]}…)"
     label = f"{status} {mark}".strip()
@@ -44,7 +45,9 @@ def call_card(call: ToolCall, mark: str = "") -> Block:
     )
     head = Block(Markup("<div>{}</div>").format(title), f"{written}  {label}")
     printed = _brief("Printed", call.printed.rstrip(), "")
-    body = blocks.stack([printed, _outcome(call)])
+    body = blocks.stack(
+        [blocks.code(query if isinstance(query, str) else ""), printed, _outcome(call)]
+    )
     inner = Block(body.html, blocks.indented(body.text)) if body else body
     return blocks.card(blocks.stack([head, inner]), colour)
 
@@ -54,8 +57,13 @@ def _outcome(call: ToolCall) -> Block:
         return blocks.code(call.error)
     if call.table:
         caption = call.table.caption + (f", saved as {call.handle}" if call.handle else "")
+        is_one_of_several = isinstance(call.result, list | tuple)
         return blocks.stack(
-            [blocks.code(f"→ {caption}"), blocks.table(call.table.columns, call.table.rows)]
+            [
+                blocks.code(f"→ {caption}"),
+                blocks.table(call.table.columns, call.table.rows),
+                blocks.fold("The whole result", blocks.code(call.told * is_one_of_several)),
+            ]
         )
     return _brief("Result", "a figure" if call._drew == "only" else call.told, "→ ")
 

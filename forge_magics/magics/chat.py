@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from ..chat.history import Entry, History
 from ..chat.loop import TurnPlan
@@ -12,20 +13,30 @@ from ..core.notes import Kind, Note
 from ..display.output import transcribing
 from ..errors import InputError
 from ..tools.spec import format_tool
-from .notebook import Notebook, check_into, prompt_text, staying
+from .notebook import Notebook, check_into, data_names, prompt_text, staying
+
+if TYPE_CHECKING:
+    from ..tables.database import Tables
 
 
 def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     check_into(arguments)
+    history = notebook.histories[arguments.conversation].before(notebook.cells.current())
+    with notebook.tables(data_names(arguments, history)) as tables:
+        _take_turn(notebook, arguments, cell, history, tables)
+
+
+def _take_turn(
+    notebook: Notebook, arguments: Namespace, cell: str, history: History, tables: Tables | None
+) -> None:
     tape = notebook.tape(notebook.cells.current())
     prompt = Template(prompt_text(cell)).prompt(notebook.shell.user_ns, tape is not None)
     if not prompt.text.strip():
         raise InputError("The prompt is empty. Write it on the lines below %%chat.")
     whole = notebook.histories[arguments.conversation]
-    history = whole.before(notebook.cells.current())
     dropped = len(whole.entries) - len(history.entries) - 1
     system, chosen = staying(arguments, history)
-    toolbox, skipped = notebook.toolbox(chosen)
+    toolbox, skipped = notebook.toolbox(chosen, tables)
     starts_default = not (notebook.servers.active or arguments.server)
     name = notebook.servers.pick(arguments.server)
     server = notebook.servers.named(name)
@@ -39,6 +50,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         dry_run=arguments.dry_run,
         require_call=arguments.require_call,
         tape=tape,
+        tables=tables,
     )
     history.prepare(plan, system, arguments.new)
     offer = toolbox.offer()
@@ -50,6 +62,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         command=f"%%chat {arguments.line}".strip(),
         tools=[format_tool(spec)["function"] for spec in offer.tools],
         skipped=skipped | offer.skipped,
+        data=data_names(arguments, history),
         fresh=arguments.new,
         cell=notebook.cells.current(),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..chat.loop import TurnPlan
 from ..chat.templates import Template, root_of
@@ -18,8 +18,11 @@ from ..mapping.tables import is_missing
 from ..tools.frames import is_a, is_frame
 from ..tools.toolbox import skipped_notes
 from .discovery import look_up
-from .notebook import Notebook, check_into, prompt_text, staying
+from .notebook import Notebook, check_into, data_names, prompt_text, staying
 from .options import names_in
+
+if TYPE_CHECKING:
+    from ..tables.database import Tables
 
 MAX_RUNS = 1000
 _SAMPLING_TEMPERATURE = 0.7
@@ -27,12 +30,18 @@ _SAMPLING_TEMPERATURE = 0.7
 
 def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     check_into(arguments)
+    data = data_names(arguments, notebook.histories[arguments.conversation])
+    with notebook.tables(data) as tables:
+        _compare(notebook, arguments, cell, tables)
+
+
+def _compare(notebook: Notebook, arguments: Namespace, cell: str, tables: Tables | None) -> None:
     runs = 1 if arguments.runs is None else arguments.runs
     if not 1 <= runs <= MAX_RUNS:
         raise InputError(f"--runs must be from 1 to {MAX_RUNS}.")
     if runs > 1 and arguments.temperature is None:
         arguments.temperature = notebook.config.temperature or _SAMPLING_TEMPERATURE
-    sides = _sides(notebook, arguments)
+    sides = _sides(notebook, arguments, tables)
     notes = []
     settings = sides[0].plan.settings
     if runs > 1 and settings.temperature == 0:
@@ -65,10 +74,10 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
         raise ServerError(f"No run finished. {comparison._runs[0].error}")
 
 
-def _sides(notebook: Notebook, arguments: Namespace) -> list[Side]:
+def _sides(notebook: Notebook, arguments: Namespace, tables: Tables | None) -> list[Side]:
     history = notebook.histories[arguments.conversation]
     system, chosen = staying(arguments, history)
-    toolbox, skipped = notebook.toolbox(chosen)
+    toolbox, skipped = notebook.toolbox(chosen, tables)
     names = names_in(arguments.servers or "") or (notebook.servers.pick(arguments.server),)
     runner, sides = notebook.runner(arguments), []
     for name in names:
@@ -80,7 +89,7 @@ def _sides(notebook: Notebook, arguments: Namespace) -> list[Side]:
             )
             history.prepare(plan, system, arguments.new)
             plan.notes = skipped_notes(skipped) + toolbox.offer().notes
-            plan.tape = notebook.tape(keeps_failures=True)
+            plan.tape, plan.tables = notebook.tape(keeps_failures=True), tables
             title = f"{name}, {mode}" if len(names) > 1 else mode.capitalize()
             sides.append(Side(name, mode, title, plan))
     return sides

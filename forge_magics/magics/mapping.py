@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
 from typing import Any
 
 from ..backends.manager import Server
 from ..chat.history import History
 from ..chat.loop import TurnPlan
 from ..core.events import Watch
+from ..core.labels import Labels
 from ..core.notes import Kind
 from ..display import blocks
 from ..display.mapping import Pace, outcome
 from ..display.output import live, publish, transcribing
 from ..errors import InputError, ModelError
-from ..mapping import tables
+from ..mapping import labels, tables
 from ..mapping.job import MAX_CONCURRENCY, Job
 from ..mapping.ledger import Ledger
 from ..mapping.prompts import RowPrompt
+from ..tools.frames import is_a
 from ..tools.runner import Runner
 from .discovery import look_up
 from .notebook import Notebook, check_into, chosen_names, prompt_text
+from .options import names_in
+
+Report = Callable[[Job], blocks.Block]
 
 
 def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
@@ -35,6 +41,10 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
     source = source if arguments.limit is None else tables.head(source, arguments.limit)
     server = notebook.servers.named(notebook.servers.pick(arguments.server))
     plan = _plan(notebook, arguments, server)
+    if arguments.labels:
+        plan.labels = _labels(notebook, arguments, prompt)
+        plan.schema = labels.schema_for(plan.labels.meanings)
+    report = _report(source, plan, arguments.gold)
     clashes = [name for name in tables.field_kinds(plan.schema) if name in columns]
     with transcribing(notebook.shell) as watch:
         if not plan.tape:
@@ -43,13 +53,15 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
             watch.note(Kind.COLUMNS_CLASH(frame=arguments.frame, columns=", ".join(clashes)))
         if columns and not prompt.columns:
             watch.note(Kind.NO_COLUMN())
+        if is_a(source, "pandas", "DataFrame") and not source.index.is_unique:
+            watch.note(Kind.REPEATED_INDEX(frame=arguments.frame))
     concurrency = arguments.concurrency or _slots(server)
     if tables.is_dask(source):
         out = _on_cluster(source, prompt, plan, server, concurrency, arguments)
         notebook.store(arguments, out)
     else:
         job = Job(source, prompt, plan, concurrency, _ledger(notebook, arguments))
-        out = _here(notebook, job, arguments)
+        out = _here(notebook, job, arguments, report)
     return None if arguments.into else out
 
 
@@ -59,6 +71,31 @@ def _check_options(arguments: Namespace) -> None:
         raise InputError("--limit must be 1 or more.")
     if arguments.concurrency is not None and not 1 <= arguments.concurrency <= MAX_CONCURRENCY:
         raise InputError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}.")
+    if arguments.labels and (arguments.schema or arguments.tools or arguments.think):
+        raise InputError("--labels asks for one word, so it takes no --schema, --tools or --think.")
+    if (arguments.examples or arguments.gold) and not arguments.labels:
+        raise InputError("--examples and --gold go with --labels.")
+
+
+def _labels(notebook: Notebook, arguments: Namespace, prompt: RowPrompt) -> Labels:
+    shell, given = notebook.shell, arguments.labels
+    listed = names_in(given) if "," in given else look_up(shell, given, "--labels")
+    examples = look_up(shell, arguments.examples, "--examples") if arguments.examples else None
+    return labels.labels_for(labels.meanings_of(listed), prompt, examples, arguments.gold)
+
+
+def _report(source: Any, plan: TurnPlan, gold: str | None) -> Report:
+    """Made before any row is asked, so that a wrong --gold costs nothing."""
+    classes = tables.class_columns(plan.schema)
+    if not (gold and plan.labels):
+        return lambda job: outcome(job, classes, None)
+    if tables.is_dask(source):
+        raise InputError("--gold needs the answers here. Map a pandas frame.")
+    names = plan.labels.meanings
+    right = labels.column_of_labels(source, gold, names, "--gold")
+    return lambda job: outcome(
+        job, classes, labels.Agreement.of([*names], right, job.columns["label"])
+    )
 
 
 def _plan(notebook: Notebook, arguments: Namespace, server: Server) -> TurnPlan:
@@ -93,15 +130,15 @@ def _ledger(notebook: Notebook, arguments: Namespace) -> Ledger:
     return notebook.unfinished_map
 
 
-def _here(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
+def _here(notebook: Notebook, job: Job, arguments: Namespace, report: Report) -> Any:
     try:
         with live(notebook.shell) as (sink, _):
             job.run(Pace(job, sink))
     except BaseException:
         if job.done:
-            _deliver(notebook, job, arguments)
+            _deliver(notebook, job, arguments, report)
         raise
-    out = _deliver(notebook, job, arguments)
+    out = _deliver(notebook, job, arguments, report)
     if not job.failed:
         notebook.unfinished_map = None
     if job.total and job.failed == job.total:
@@ -109,12 +146,12 @@ def _here(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
     return out
 
 
-def _deliver(notebook: Notebook, job: Job, arguments: Namespace) -> Any:
+def _deliver(notebook: Notebook, job: Job, arguments: Namespace, report: Report) -> Any:
     out = job.result()
     # A run with no good row must not replace the answers of an earlier one.
     if job.done > job.failed or not job.total or arguments.into not in notebook.shell.user_ns:
         notebook.store(arguments, out)
-    publish(outcome(job))
+    publish(report(job))
     return out
 
 

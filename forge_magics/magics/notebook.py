@@ -8,7 +8,9 @@ import json
 import keyword
 from argparse import Namespace
 from collections import defaultdict
-from typing import Any
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..chat.history import History
 from ..core.settings import Settings
@@ -17,6 +19,7 @@ from ..errors import InputError
 from ..mapping.ledger import Ledger
 from ..recording.recorder import Origin, Recorder
 from ..recording.tape import Tape
+from ..tables.opening import opened
 from ..tools.approval import Approval
 from ..tools.runner import Runner
 from ..tools.toolbox import Toolbox
@@ -25,6 +28,9 @@ from .cells import CellTracker
 from .options import names_in
 from .reading_ahead import ReadingAhead
 from .roster import Roster
+
+if TYPE_CHECKING:
+    from ..tables.database import Tables
 
 
 class Notebook:
@@ -66,12 +72,31 @@ class Notebook:
         approval = Approval(arguments.confirm, arguments.yes, self._always)
         return Runner(approval, functools.partial(capturing, self.shell))
 
-    def toolbox(self, chosen: tuple[str, ...] | None) -> tuple[Toolbox, dict[str, str]]:
+    def tables(self, data: tuple[str, ...]) -> AbstractContextManager[Tables | None]:
+        """Each word is a variable, or else a path."""
+        sources: dict[str, Any] = {}
+        for word in data:
+            try:
+                name, source = (
+                    word.rpartition(".")[2],
+                    discovery.look_up(self.shell, word, "--data"),
+                )
+            except InputError:
+                name, source = Path(word).expanduser().resolve().stem, word
+            if name in sources:
+                raise InputError(f"Two tables are named {name}. Rename one.")
+            sources[name] = source
+        return opened(sources)
+
+    def toolbox(
+        self, chosen: tuple[str, ...] | None, tables: Tables | None = None
+    ) -> tuple[Toolbox, dict[str, str]]:
         """The tools, and the reasons for skipping the functions that can't be tools."""
         if chosen is None:
             specs, skipped = discovery.discover(self.shell)
         else:
             specs, skipped = discovery.chosen_tools(self.shell, chosen), {}
+        specs += [tables.tool] if tables else []
         return Toolbox(specs, self.shell.user_ns, chosen is not None), skipped
 
     def store(self, arguments: Namespace, value: Any) -> None:
@@ -101,6 +126,12 @@ def staying(arguments: Namespace, history: History) -> tuple[str | None, tuple[s
     last = history.entries[-1] if history.entries and not arguments.new else None
     system = last and last.system if arguments.system is None else arguments.system
     return system or None, chosen_names(arguments, last.chosen if last else None)
+
+
+def data_names(arguments: Namespace, history: History) -> tuple[str, ...]:
+    if arguments.data is None:
+        return history.entries[-1].data if history.entries and not arguments.new else ()
+    return () if arguments.data.lower() == "none" else names_in(arguments.data)
 
 
 def prompt_text(cell: str) -> str:

@@ -30,6 +30,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--into": _value("VAR", "Store the result in a variable."),
     "--mode": {"choices": MODES, "type": str.lower, "help": "How tools reach the model."},
     "--tools": _value("a,b", "Offer just these functions; `all` offers every one."),
+    "--data": _value("a,b", "Frames, files or databases to query with SQL; `none` ends that."),
     "--no-tools": _flag("Offer no tools."),
     "--dry-run": _flag("Show the calls that the model proposes; run none, and keep no turn."),
     "--require-call": _flag("The turn starts with a call, or the cell fails."),
@@ -79,6 +80,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--varying": _value("a,b", "Tools whose results may differ on replay, such as a clock."),
     "frame": _value("FRAME", "A pandas, polars or Dask DataFrame, or a list of dicts."),
+    "--labels": _value("a,b,c", "Give each row one of these; or a list, Enum or dict by name."),
+    "--examples": _value("FRAME", "Worked examples: the prompt's columns, and `label`."),
+    "--gold": _value("COLUMN", "The right labels, to report accuracy against."),
     "--limit": _value("N", "Ask only the first N rows.", type=int),
     "--checkpoint": _value("FILE", "Keep finished rows here, and resume from it."),
     "--concurrency": _value("N", "Rows at once (default: the server's slots).", type=int),
@@ -91,8 +95,9 @@ MAGICS: dict[str, tuple[str, str]] = {
     "%%chat": (
         "Run one turn of a conversation, with the notebook's functions as tools.\n\n"
         f"The cell is the prompt. {_INSERTS}\n"
-        "--system, --tools and --no-tools stay for the conversation. Temperature defaults to 0.",
-        f"--conversation --new --dry-run --require-call --schema {_TURN}",
+        "--system, --tools, --no-tools and --data stay for the conversation. "
+        "Temperature defaults to 0.",
+        f"--conversation --new --dry-run --require-call --data --schema {_TURN}",
     ),
     "%forge_server": (
         "Start a backend or attach to one. Alone, start the default or show the active one.\n\n"
@@ -109,7 +114,8 @@ MAGICS: dict[str, tuple[str, str]] = {
     "%%forge_compare": (
         "Run the cell's prompt in native and in prompt mode, and show them side by side.\n\n"
         "Every run starts from the conversation so far, and leaves it as it was.",
-        f"--runs --expect --contains --cases --servers --no-share --conversation --new {_TURN}",
+        "--runs --expect --contains --cases --servers --no-share --conversation --new --data "
+        + _TURN,
     ),
     "%forge_record": (
         "Record the model's replies in a file, or replay them. Put it before %forge_server.",
@@ -118,7 +124,7 @@ MAGICS: dict[str, tuple[str, str]] = {
     "%%forge_map": (
         "Ask the cell's prompt for each row of a frame.\n\n"
         "{{column}} or {{row['any name']}} inserts the row's value. Only --tools are offered.",
-        f"frame --schema --limit --checkpoint --concurrency {_TURN}",
+        f"frame --labels --examples --gold --schema --limit --checkpoint --concurrency {_TURN}",
     ),
 }
 

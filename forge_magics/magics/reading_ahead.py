@@ -55,7 +55,8 @@ class ReadingAhead:
         notebook = self._notebook
         history = notebook.histories.get("main")
         last = history.entries[-1] if history and history.entries else None
-        toolbox, _ = notebook.toolbox(last.chosen if last else None)
+        # A turn on tables starts from another prompt, which is in the cache already.
+        toolbox, _ = notebook.toolbox((() if last.data else last.chosen) if last else None)
         offer = toolbox.offer()
         messages = history.messages(last.system) if history and last else []
         return Ask(

@@ -64,6 +64,12 @@ class Job:
     def result(self) -> Any:
         return tables.build(self._source, self.columns, self.kinds)
 
+    def first_inputs(self, count: int) -> dict[Any, list[Any]]:
+        """The first column that the prompt names."""
+        names = self._prompt.columns[:1]
+        rows = list(tables.rows_of(tables.head(self._source, count), names))
+        return {name: [row[name] for row in rows] for name in names}
+
     def run(self, report: Callable[[], None]) -> None:
         """Whatever this raises, `result` holds the rows that were finished."""
         pool = ThreadPoolExecutor(self._concurrency, thread_name_prefix="forge-map")
@@ -87,7 +93,7 @@ class Job:
         """All but the prompt that an answer depends on."""
         plan, tools = self._plan, self._plan.toolbox.offer().tools
         messages = [*plan.history, {"role": "user", "content": ""}]
-        ask = Ask(messages, plan.settings, tools, schema=plan.schema)
+        ask = Ask(messages, plan.settings, tools, schema=plan.schema, labels=plan.labels)
         return keys.digest([keys.situation(plan.client._label, ask), keys.definitions(tools)])
 
     def _begin(
@@ -97,6 +103,8 @@ class Job:
             prompt = self._prompt.fill(row, self._plan.tape is not None)
             if not prompt.text.strip():
                 raise InputError("The prompt for this row is empty.")
+            if self._plan.labels and self._prompt.has_no_text(row):
+                raise InputError("This row has no text to label.")
         except InputError as error:
             return self._set(number, {"error": str(error)})
         key = keys.digest([setup, prompt.stand_in or prompt.text])

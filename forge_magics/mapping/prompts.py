@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..errors import InputError
 class RowPrompt:
     def __init__(self, text: str, columns: list[Any], variables: Mapping[str, Any]) -> None:
         try:
-            self._template = Template(text)
+            self._template = Template(_with_odd_names(text, columns))
         except InputError as error:
             raise InputError(f"{error} A column of any name is {{{{row['its name']}}}}.") from None
         self._variables: dict[str, Any] = {}
@@ -36,4 +37,27 @@ class RowPrompt:
                 raise InputError(f"Several columns are named {name!r}. Rename all but one.")
 
     def fill(self, row: dict[Any, Any], is_recorded: bool) -> Prompt:
-        return self._template.prompt({**self._variables, "row": row, **row}, is_recorded)
+        variables = {**self._variables, "row": row, **row}
+        # A checkpoint knows a frame in a prompt by its summary, which so can't change.
+        return self._template.prompt(variables, is_recorded, budget=0)
+
+    def blank(self, stand_in: str) -> str:
+        """The prompt with `stand_in` for all that comes from the row."""
+        return self._template.without(stand_in, self._variables)
+
+    def has_no_text(self, row: dict[Any, Any]) -> bool:
+        return bool(row) and all(
+            isinstance(cell, str) and not cell.strip() for cell in row.values()
+        )
+
+
+def _with_odd_names(text: str, columns: list[Any]) -> str:
+    """{{2023}} and {{unit price}} are columns too, where the table has them."""
+    odd = {str(name): name for name in columns if not str(name).isidentifier()}
+    plain = {spelling: name for spelling, name in odd.items() if type(name) in (str, int)}
+
+    def as_a_key(slot: re.Match[str]) -> str:
+        spelling = slot[1].strip()
+        return f"{{{{row[{plain[spelling]!r}]}}}}" if spelling in plain else slot[0]
+
+    return re.sub(r"(?<!\\)\{\{([^{}\n]{1,500})\}\}", as_a_key, text)

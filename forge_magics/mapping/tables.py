@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import itertools
 import math
+import typing
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -79,7 +80,23 @@ def field_kinds(schema: type[BaseModel] | None) -> dict[str, str | None]:
         kinds[name] = (
             options[0].get("format", options[0].get("type")) if len(options) == 1 else None
         )
+        if kinds[name] == "string" and _is_enum(schema.model_fields[name].annotation):
+            kinds[name] = "category"
     return kinds | {"error": "string"}
+
+
+def _is_enum(hint: Any) -> bool:
+    return any(isinstance(kind, enum.EnumMeta) for kind in (hint, *typing.get_args(hint)))
+
+
+def class_columns(schema: type[BaseModel] | None) -> list[str]:
+    """The fields that take one of a few values."""
+    whole = compact(schema.model_json_schema(by_alias=False)) if schema else {}
+    return [
+        name
+        for name, field in whole.get("properties", {}).items()
+        if any("enum" in o or o.get("type") == "boolean" for o in alternatives(field))
+    ]
 
 
 def fields_of(instance: BaseModel) -> dict[str, Any]:
@@ -92,7 +109,7 @@ def build(source: Any, columns: dict[str, list[Any]], kinds: dict[str, str | Non
     if is_a(source, "pandas", "DataFrame"):
         import pandas
 
-        types = _PANDAS_TYPES | {"date": "datetime64[s]"}
+        types = _PANDAS_TYPES | {"date": "datetime64[s]", "category": "category"}
         typed = {
             name: _typed(pandas.Series, values, types.get(str(kinds[name]), object), object)
             for name, values in columns.items()
@@ -101,7 +118,7 @@ def build(source: Any, columns: dict[str, list[Any]], kinds: dict[str, str | Non
     if is_frame(source):
         import polars
 
-        types = _POLARS_TYPES | {"date": "Date"}
+        types = _POLARS_TYPES | {"date": "Date", "category": "Categorical"}
         return polars.DataFrame(
             {
                 name: _typed(
@@ -119,6 +136,9 @@ def build(source: Any, columns: dict[str, list[Any]], kinds: dict[str, str | Non
 def _typed(series: Any, values: list[Any], dtype: Any, loosest: Any) -> Any:
     """One odd answer, such as an integer of 30 digits, must not cost the whole run."""
     try:
-        return series(values, dtype=dtype)
+        typed = series(values, dtype=dtype)
     except Exception:
         return series(values, dtype=loosest)
+    # polars goes by the first value, and drops what later ones have more.
+    is_lossy = dtype is None and typed.dtype.is_nested() and typed.to_list() != values
+    return series(values, dtype=loosest) if is_lossy else typed

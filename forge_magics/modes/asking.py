@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from ..core.events import Delta, Reading, Watch
+from ..core.labels import Labels
 from ..core.messages import Exchange, Message, Step, ToolCall, bare
 from ..core.notes import Kind, Note
 from ..core.settings import Settings
@@ -19,6 +20,9 @@ from ..tools.vocabulary import Vocabulary
 from ..wires.wire import Reply, Request, Wire
 from .parsing import StreamSplitter, parse_arguments, parse_reply
 from .reasoning import Reasoning
+
+if TYPE_CHECKING:
+    from ..tables.database import Tables
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Ask:
     notes: tuple[Note, ...] = ()
     # Called only by a mode that needs it, since it reads through the frames.
     vocabulary: Callable[[], Vocabulary] = Vocabulary
+    tables: Tables | None = None
+    labels: Labels | None = None
 
 
 # What the model found likely for a prompt, kept from one step of a turn to the next.

@@ -13,6 +13,7 @@ from ..wires.wire import Wire
 from .asking import Ask, Line, Probes, UnusableReplyError
 from .fitting import shorter
 from .guided import guided_step, opening
+from .labelling import label_step
 from .plain import last_step, native_request, native_step, prompt_request, prompt_step
 from .transcript import in_words, with_request
 from .typed import checked, typed_step
@@ -40,7 +41,11 @@ class Stepper:
                 raise _no_native_mode(str(refusal)) from None
             mode = self._fall_back(str(refusal), watch)
             step = _fitted(ask, mode, line)
-        if ask.settings.mode == "auto" and (ask.tools or line.capabilities.tools):
+        if (
+            ask.settings.mode == "auto"
+            and (ask.tools or line.capabilities.tools)
+            and not ask.labels
+        ):
             self.auto_mode = mode
         step.mode, step.model, step.exchanges = mode, line.capabilities.model, line.exchanges
         _give_ids(step, ask)
@@ -62,6 +67,8 @@ class Stepper:
         self.wire.read_ahead(line.reasoning.by_default(replace(request, messages=messages)), watch)
 
     def _mode(self, ask: Ask, line: Line) -> str:
+        if ask.labels:
+            return "native"
         has_no_tools = line.capabilities.tools is False
         if ask.settings.mode == "native" and ask.tools and has_no_tools:
             raise _no_native_mode(_NO_TOOLS)
@@ -137,6 +144,8 @@ def _retried(ask: Ask, mode: str, line: Line) -> Step:
 
 
 def _once(ask: Ask, mode: str, line: Line) -> Step:
+    if ask.labels:
+        return label_step(ask, ask.labels, line)
     if mode == "prompt" and _is_small(line):
         return guided_step(ask, line)
     if ask.schema and (ask.must_answer or not ask.tools):

@@ -64,6 +64,10 @@ def _options(ask: Ask) -> dict[str, Any]:
         options["must_answer"] = True
     if ask.must_call:
         options["must_call"] = True
+    if ask.tables:
+        options["data"] = {t.name: digest([c.name for c in t.columns]) for t in ask.tables.outlines}
+    if ask.labels:
+        options["labels"] = digest([list(ask.labels.meanings.items()), ask.labels.examples])
     return options
 
 

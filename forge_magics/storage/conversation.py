@@ -76,6 +76,7 @@ class StoredEntry:
     command: str = ""
     tools: list[dict[str, Any]] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
+    data: tuple[str, ...] = ()
 
 
 _ENTRY = TypeAdapter(StoredEntry)

@@ -38,14 +38,26 @@ def _own_figure(value: Any) -> Any | None:
 
 def figures_in(value: Any) -> list[Any]:
     """Also those returned beside other things, as in `return figure, slope`."""
-    items = (
-        value.values()
-        if isinstance(value, dict)
-        else value
-        if isinstance(value, list | tuple)
-        else [value]
-    )
-    return list(filter(None, map(figure_of, itertools.islice(items, _LOOKED_AT))))
+    return list(filter(None, map(figure_of, _items(value))))
+
+
+def is_image(value: Any) -> bool:
+    return is_a(value, "PIL.Image", "Image")
+
+
+def images_in(value: Any) -> list[Any]:
+    return list(filter(is_image, _items(value)))
+
+
+def is_blank(figure: Any) -> bool:
+    """As `plt.gcf()` is after `plt.show()`. Every figure has its background."""
+    return len(figure.get_children()) < 2
+
+
+def _items(value: Any) -> list[Any]:
+    items = value.values() if isinstance(value, dict) else value
+    is_many = isinstance(value, dict | list | tuple)
+    return list(itertools.islice(items, _LOOKED_AT)) if is_many else [value]
 
 
 def open_figures() -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import csv
 import io
 import math
@@ -13,6 +14,9 @@ from ..core.messages import Table
 
 ROWS = 5
 SMALL_ROWS = 12
+# Up to this many rows go whole if they fit the budget, which is about 700 tokens.
+_WHOLE_ROWS = 40
+BUDGET = 2000
 COLUMNS = 20
 _CELL = 40
 _PLAIN_TYPES = (
@@ -52,6 +56,10 @@ def is_tabular(value: Any) -> bool:
     )
 
 
+def unstyled(value: Any) -> Any:
+    return value.data if is_a(value, "pandas.io.formats.style", "Styler") else value
+
+
 def outline(value: Any) -> str:
     """Shape, columns and types, on one line."""
     if not is_tabular(value):
@@ -69,8 +77,29 @@ def outline(value: Any) -> str:
     return f"{_size(value)}: {', '.join(columns)}"
 
 
-def table(value: Any) -> Table:
-    count = len(value) if len(value) <= SMALL_ROWS else ROWS
+def table(value: Any, budget: int = BUDGET) -> Table:
+    """With no budget, only the least: 5 rows or up to 12, and 40 characters of a cell."""
+    count = len(value) if len(value) <= _WHOLE_ROWS else ROWS
+    columns, rows = _cells(value, count)
+    if count > SMALL_ROWS and _length(rows, budget) > budget:
+        columns, rows = _cells(value, count := ROWS)
+    limits = range(_CELL, budget + 1, 10)
+    fitting = bisect.bisect(limits, budget, key=lambda limit: _length(rows, limit))
+    limit = limits[fitting - 1] if fitting else _CELL
+    caption = _size(value) if is_frame(value) else outline(value)
+    if count < len(value):
+        caption += f", cut to the first {count} rows"
+    if math.prod(value.shape[1:]) > COLUMNS:
+        caption += f", cut to the first {COLUMNS} columns"
+    texts = [[cell_text(cell, limit) for cell in row] for row in rows]
+    return Table(caption, [cell_text(name) for name in columns], texts)
+
+
+def _length(rows: list[Any], limit: int) -> int:
+    return sum(len(cell_text(cell, max(limit, _CELL))) + 1 for row in rows for cell in row)
+
+
+def _cells(value: Any, count: int) -> tuple[list[Any], list[Any]]:
     head = _corner(value, count)
     if is_a(head, "pandas", "DataFrame"):
         columns = list(head.columns)
@@ -84,22 +113,17 @@ def table(value: Any) -> Table:
         columns, rows = head.columns, head.rows()
     else:
         columns, rows = [], head
-    caption = _size(value) if is_frame(value) else outline(value)
-    if count < len(value):
-        caption += f", cut to the first {count} rows"
-    if math.prod(value.shape[1:]) > COLUMNS:
-        caption += f", cut to the first {COLUMNS} columns"
-    return Table(
-        caption, [cell_text(name) for name in columns], [list(map(cell_text, r)) for r in rows]
-    )
+    return columns, rows
 
 
-def summary(value: Any, shown: Table) -> str:
+def summary(value: Any, shown: Table, budget: int = BUDGET) -> str:
     text = io.StringIO()
     text.write(outline(value) + "\n")
     csv.writer(text, lineterminator="\n").writerows(filter(None, [shown.columns, *shown.rows]))
     if len(shown.rows) < len(value):
-        text.write(f"(cut: the first {len(shown.rows)} of {len(value)} rows)")
+        text.write(f"(cut: the first {len(shown.rows)} of {len(value)} rows)\n")
+    if budget and any(len(cell) >= _CELL and cell.endswith("…") for r in shown.rows for cell in r):
+        text.write("(cut: the texts that end in … go on)")
     return text.getvalue().strip()
 
 
@@ -124,11 +148,11 @@ def _plain(dtype: Any) -> str:
     return next((word for starts, word in _PLAIN_TYPES if name.startswith(starts)), name[:_CELL])
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any, limit: int = _CELL) -> str:
     if isinstance(value, float) or is_a(value, "numpy", "floating"):
         # Every digit costs a token, but whole units and cents must survive.
         return f"{value:.2f}".removesuffix(".00") if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
     if isinstance(value, list | dict | set | bytes):
         value = reprlib.repr(value)
-    text = str(value)[: _CELL + 1].replace("\n", " ")
-    return text if len(text) <= _CELL else text[: _CELL - 1] + "…"
+    text = str(value)[: limit + 1].replace("\n", " ")
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -18,11 +18,12 @@ from pydantic import BaseModel
 
 from ..core.messages import Table
 from . import frames
-from .figures import figure_of
+from .figures import figure_of, is_image
 
 MAX_CHARACTERS = 4000
 FIGURE_DRAWN = "A figure was drawn and shown to the user."
 _MAX_DEPTH = 20
+_MAX_PARTS = 4
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -33,13 +34,24 @@ class Told:
     cut: bool = False
 
 
-def tell(value: Any, suffix: str = "") -> Told:
+def parts_of(value: Any) -> list[Any]:
+    """A few things returned together, one of them a table, count each as it would alone."""
+    is_few = type(value) in (tuple, list) and len(value) <= _MAX_PARTS
+    parts = [frames.unstyled(part) for part in (value if is_few else [value])]
+    return parts if any(map(frames.is_tabular, parts)) else [value]
+
+
+def tell(value: Any, suffix: str = "", budget: int = frames.BUDGET) -> Told:
     table = None
-    if figure_of(value) is not None:
+    if figure_of(value) is not None or is_image(value):
         text = FIGURE_DRAWN
-    elif frames.is_tabular(value):
-        table = frames.table(value)
-        text = frames.summary(value, table)
+    elif len(parts := parts_of(value)) > 1:
+        told = [tell(part, budget=budget // len(parts)) for part in parts]
+        text = "\n".join(each.text for each in told)
+        table = next(each.table for each in told if each.table)
+    elif frames.is_tabular(frame := parts[0]):
+        table = frames.table(frame, budget)
+        text = frames.summary(frame, table, budget)
     else:
         plain = _Budget().plain(value, 0)
         as_json = isinstance(plain, dict | list)
@@ -83,11 +95,14 @@ class _Budget:
             value = value.item()
         if isinstance(value, int) and value.bit_length() > 13_000:
             return f"(an integer of {value.bit_length()} bits, too long to show)"
+        if depth and isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+            # A row of a frame turns its whole numbers into floats.
+            return int(value)
         if value is None or isinstance(value, int | float):
             return value
         if depth > _MAX_DEPTH:
             return "…"
-        if figure_of(value) is not None:
+        if figure_of(value) is not None or is_image(value):
             value = FIGURE_DRAWN
         elif frames.is_tabular(value):
             value = frames.summary(value, frames.table(value))

@@ -21,7 +21,7 @@ from . import results
 from .approval import Approval
 from .arguments import invoke, validate
 from .changes import FrameWatch
-from .figures import figure_of, open_figures
+from .figures import figure_of, figures_in, is_image, open_figures
 from .spec import ToolSpec
 from .toolbox import Toolbox
 
@@ -96,13 +96,15 @@ def fail(call: ToolCall, status: Status, message: str, cause: BaseException | No
 
 
 def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
-    if figure_of(call.result) is not None or (call._drew and call.result is None):
+    is_picture = figure_of(call.result) is not None or is_image(call.result)
+    if is_picture or (call._drew and call.result is None):
         call.told, call._drew = results.FIGURE_DRAWN, "only"
         return
-    call.handle = toolbox.keep(call.result)
+    parts = results.parts_of(call.result)
+    call.handle = toolbox.keep(call.result) or next(filter(None, map(toolbox.keep, parts)), None)
     suffix = f"\n{SAVED_AS}{call.handle}, which can be passed to a tool." if call.handle else ""
     try:
-        suffix += f"\n{results.FIGURE_DRAWN}" if call._drew else ""
+        suffix += f"\n{results.FIGURE_DRAWN}" if call._drew and not figures_in(call.result) else ""
         told = results.tell(call.result, suffix)
     except Exception as error:
         fail(call, "failed", f"The result can't be shown: {results.describe_error(error)}", error)

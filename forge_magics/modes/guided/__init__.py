@@ -24,9 +24,17 @@ def guided_step(ask: Ask, line: Line) -> Step:
     prompts = Prompts(ask, ask.vocabulary() if has_values else Vocabulary(), line)
     thoughts = plan(ask, prompts, line) if ask.settings.think and is_first else ""
     chooser = Chooser(ask, prompts, line)
-    if ask.tools and not ask.must_answer and (calls := chooser.calls()):
+    if ask.must_answer or not ask.tools:
+        calls = []
+    elif ask.tables:
+        from .routing import calls_with_tables
+
+        calls = calls_with_tables(ask, ask.tables, prompts, line)
+    else:
+        calls = chooser.calls()
+    if calls:
         step = Step(calls=calls)
-    elif ask.schema or not ask.tools or chooser.has_no_use_for_tools:
+    elif ask.schema or ask.tables or not ask.tools or chooser.has_no_use_for_tools:
         step = answer_afresh(ask, prompts, line)
     else:
         step = answer(ask, prompts, line, chooser.words)

@@ -12,7 +12,7 @@ from ...tools.omissions import names_left_out
 from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..typed import typed_step
-from .episodes import Episode
+from .episodes import Episode, Fact, written
 from .grammar import WORDS
 from .prompts import Prompts
 
@@ -49,7 +49,8 @@ def answer(ask: Ask, prompts: Prompts, line: Line, given: Step | None) -> Step:
 
 def answer_afresh(ask: Ask, prompts: Prompts, line: Line) -> Step:
     """From a short request that holds the facts and no tools."""
-    messages = _without_tools(prompts)
+    is_queried = ask.tables and prompts.episodes[-1].facts
+    messages = _from_the_results(prompts) if is_queried else _without_tools(prompts)
     if ask.schema:
         return typed_step(ask, messages, line)
     return line.read(line.send("answer", Request(messages, ask.settings), []), [])
@@ -84,8 +85,29 @@ def _without_tools(prompts: Prompts) -> list[Message]:
     return [*messages, {"role": "user", "content": _question(prompts.episodes[-1])}]
 
 
+def _from_the_results(prompts: Prompts) -> list[Message]:
+    """With its last answer in view, a small model gives that figure again."""
+    *earlier, episode = prompts.episodes
+    before = "".join(f"Earlier question: {each.question}\n\n" for each in earlier[-1:])
+    return [
+        {"role": "system", "content": prompts.system or _SYSTEM},
+        {"role": "user", "content": before + _question(episode)},
+    ]
+
+
 def _question(episode: Episode) -> str:
     facts = [fact for fact in episode.facts if not fact.failed] or episode.facts[-1:]
     if not facts:
         return episode.question
-    return "\n".join(["Results:", *map(str, facts), "", _BRIEFLY, f"Question: {episode.question}"])
+    return "\n".join(
+        ["Results:", *map(_stated, facts), "", _BRIEFLY, f"Question: {episode.question}"]
+    )
+
+
+def _stated(fact: Fact) -> str:
+    """Told a table's shape, a small model gives that as the answer."""
+    if not fact.known.is_table:
+        return str(fact)
+    _, *rows = fact.values.splitlines() or [""]
+    is_one_cell = len(rows) == 1 and "," not in rows[0]
+    return f"{written(fact.call)} =" + (f" {rows[0]}" if is_one_cell else f"\n{fact.values}")

@@ -1,0 +1,108 @@
+"""Give a text one of a few labels, from the probabilities of a token or two."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from ..core.labels import Labels
+from ..core.messages import Message, Step
+from ..wires.wire import Request
+from .asking import Ask, Line, UnusableReplyError
+from .transcript import as_json, with_system
+
+_TOP_TOKENS = 20
+_BEGUN = "Label:"
+# With less on all the labels together, their order says little.
+_LEAST_MASS = 0.01
+# How much of the model's leaning, on a prompt with no text, is taken out.
+_CORRECTION = 0.5
+_FLOOR = 0.01
+
+
+def label_step(ask: Ask, labels: Labels, line: Line) -> Step:
+    """The answer is JSON, so that it is recorded and checkpointed as a typed answer is."""
+    request = _request(ask, labels, ask.messages[-1]["content"], line)
+    leaning = _leaning(ask, labels, line)
+    chances = _chances(request, list(labels.meanings), line)
+    if sum(chances.values()) < _LEAST_MASS:
+        return Step(as_json({"label": _chosen(request, labels, line), "confidence": None}))
+    scores = {name: p / leaning.get(name, 1) ** _CORRECTION for name, p in chances.items()}
+    best = max(scores, key=scores.__getitem__)
+    return Step(
+        as_json({"label": best, "confidence": round(scores[best] / sum(scores.values()), 3)})
+    )
+
+
+def _request(ask: Ask, labels: Labels, prompt: str, line: Line) -> Request:
+    """All but the row comes first, and so stays in the server's cache."""
+    lines = [f"- {name}: {meaning}".removesuffix(": ") for name, meaning in labels.meanings.items()]
+    task = "\n".join(["Reply with the one label that fits best:", *lines])
+    begun = _BEGUN if line.capabilities.continues else None
+    messages: list[Message] = ask.messages[:-1]
+    for text, label in labels.examples:
+        messages.append({"role": "user", "content": text})
+        messages.append({"role": "assistant", "content": f"{begun or ''} {label}".strip()})
+    messages = with_system([*messages, {"role": "user", "content": prompt}], task)
+    settings = ask.settings.but(max_tokens=1, temperature=0)
+    settings = replace(settings, think=None if settings.think is None else False)
+    return Request(messages, settings, begun=begun, top_tokens=_TOP_TOKENS)
+
+
+def _leaning(ask: Ask, labels: Labels, line: Line) -> dict[str, float]:
+    if not line.capabilities.continues:
+        return {}
+    request = _request(ask, labels, labels.blank, line)
+    if (known := line.probes.get(key := repr(request.messages))) is None:
+        chances = _chances(request, list(labels.meanings), line)
+        total = sum(chances.values()) or 1
+        known = line.probes[key] = {name: p / total + _FLOOR for name, p in chances.items()}
+    return known
+
+
+def _chances(request: Request, names: list[str], line: Line, written: str = "") -> dict[str, float]:
+    """A further token is asked for only where the likeliest one leaves several labels open."""
+    going_on = replace(request, begun=f"{request.begun}{written}") if written else request
+    reply = line.send("label", going_on, [], show_as="call")
+    chances = dict.fromkeys(names, 0.0)
+    if not reply.tokens:
+        return chances
+    options = sorted(reply.tokens[0].likeliest.items(), key=lambda option: -option[1])
+    is_likeliest = True
+    for token, chance in options:
+        start = (written + token).strip().casefold()
+        fitting = [name for name in names if name.casefold().startswith(start)]
+        if not token.strip() or not fitting:
+            # A label that is the start of another ends here.
+            for name in names:
+                chances[name] += chance * (name.casefold() == written.strip().casefold())
+            continue
+        shares = dict.fromkeys(fitting, 1.0)
+        if len(fitting) > 1 and is_likeliest:
+            if request.begun is None:
+                return dict.fromkeys(names, 0.0)
+            further = _chances(request, fitting, line, written + token)
+            shares = further if any(further.values()) else shares
+        is_likeliest = False
+        for name, share in shares.items():
+            chances[name] += chance * share / sum(shares.values())
+    return chances
+
+
+def _chosen(request: Request, labels: Labels, line: Line) -> str:
+    """Where there are no probabilities, the model writes the label under a schema."""
+    choice = {"label": {"type": "string", "enum": list(labels.meanings)}}
+    schema = {"type": "object", "properties": choice, "required": ["label"]}
+    longest = max(map(len, labels.meanings))
+    asked = Request(
+        request.messages,
+        request.settings.but(max_tokens=longest + 30),
+        schema=schema | {"additionalProperties": False},
+    )
+    text = line.read(line.send("label", asked, [], show_as="call"), []).text
+    bare = re.sub(r'^\W*label"?\s*:', "", text, flags=re.IGNORECASE).strip(" \n\"'`*.{}")
+    for name in labels.meanings:
+        if bare.casefold() in (name.casefold().strip("\"'*."), as_json(name)[1:-1].casefold()):
+            return name
+    listed = ", ".join(labels.meanings)
+    raise UnusableReplyError("The reply was none of the labels", f"Reply with one of: {listed}.")

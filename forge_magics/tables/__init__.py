@@ -1,0 +1,1 @@
+"""Frames and files as tables, and the tool that queries them."""

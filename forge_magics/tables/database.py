@@ -1,0 +1,268 @@
+"""The tables of one turn, in a DuckDB that can read them and do nothing else."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import functools
+import importlib.util
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from ..core.mentions import Text, folded, nearest
+from ..errors import InputError
+from ..tools.frames import is_a
+from ..tools.marks import tool
+from ..tools.spec import ToolSpec
+from .describing import Column, Link, links_between, outline
+from .sources import Loader
+from .syntax import Filter, Query, identifier, literal
+
+MAX_SECONDS = 60
+MAX_MEMORY = "2GB"
+MAX_RESULT_ROWS, MAX_RESULT_CELLS = 1_000_000, 20_000_000
+MAX_COLUMNS = 1000
+_MAX_QUERY = 20_000
+_OFFERED = 12
+_SHORT_WORD = 3
+# Others read files or settings, or act.
+_TABLE_FUNCTIONS = {"range", "generate_series", "unnest"}
+_UNKNOWN = re.compile(r'(?:Referenced column|does not have a column named) "(.+?)"')
+_UNGROUPED = re.compile(r'column "(.+?)" must appear in the GROUP BY')
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "memory_limit": MAX_MEMORY,
+    "temp_directory": "",
+}
+
+
+class QueryError(Exception):
+    """Its words are for the model. `absent` is the filter that no row meets, if that is why."""
+
+    def __init__(self, message: str, absent: Filter | None = None, near: tuple[str, ...] = ()):
+        super().__init__(message)
+        self.absent, self.near = absent, near
+        self.foreign = ""
+        # DuckDB names the column at fault in its message alone.
+        self.unknown, self.ungrouped = (
+            found[1] if (found := pattern.search(message)) else ""
+            for pattern in (_UNKNOWN, _UNGROUPED)
+        )
+
+
+@dataclass(frozen=True)
+class Named:
+    column: Column
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column.written} = {literal(self.value)}"
+
+
+class Tables:
+    def __init__(self, sources: Mapping[str, Any]) -> None:
+        self._connection = duckdb.connect(config=_CONFIG)
+        self._wants_polars = all(is_a(source, "polars", "DataFrame") for source in sources.values())
+        try:
+            self._load(sources)
+        except BaseException:
+            self.close()
+            raise
+
+    def _load(self, sources: Mapping[str, Any]) -> None:
+        run, loader = self._connection.execute, Loader(self._connection)
+        run("SET enable_progress_bar = false")
+        for name, source in sources.items():
+            loader.add(str(name), source)
+        if not loader.names:
+            raise InputError(f"There is no table in {', '.join(sources)}.")
+        run(f"SET allowed_paths = [{', '.join(map(literal, loader.files))}]")
+        run("SET enable_external_access = false; SET lock_configuration = true")
+        keywords = run("SELECT keyword_name, keyword_category FROM duckdb_keywords()").fetchall()
+        reserved = {word for word, kind in keywords if kind in ("reserved", "type_function")}
+        try:
+            with self._bounded():
+                width = sum(
+                    len(self._connection.sql(f"FROM {identifier(n)}").columns) for n in loader.names
+                )
+                if width > MAX_COLUMNS:
+                    raise InputError(
+                        f"The data has {width:,} columns; the limit is {MAX_COLUMNS:,}."
+                    )
+                self.outlines = [outline(name, self._connection, reserved) for name in loader.names]
+        except QueryError as error:
+            raise InputError(f"The data can't be read: {error}") from None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @property
+    def described(self) -> str:
+        return "\n".join(map(str, [*self.outlines, *self.links]))
+
+    @functools.cached_property
+    def links(self) -> list[Link]:
+        return links_between(self.outlines)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for table in self.outlines for column in table.columns]
+
+    @property
+    def names(self) -> str:
+        return " ".join([*(t.name for t in self.outlines), *(c.name for c in self.columns)])
+
+    @functools.cached_property
+    def tool(self) -> ToolSpec:
+        # Recordings match on this name, signature and description.
+        @tool(confirm=False)
+        def sql(query: str) -> Any:
+            """Run one DuckDB SELECT on the tables."""
+            return self._run(query)
+
+        return ToolSpec.from_function(sql)
+
+    def named_in(self, question: str) -> list[Named]:
+        """The values of the tables that a question spells out."""
+        text = Text(question)
+        found = [Named(c, value) for c in self.columns for value in c.values_in(question, text)]
+        names = Text(self.names)
+        return [
+            each
+            for each in found
+            if not names.spells_out(each.value)
+            if not any(each.value != other.value and each.value in other.value for other in found)
+        ]
+
+    def columns_in(self, question: str) -> list[Column]:
+        """The columns that a question names, or names by a word that no other has."""
+        text = Text(question)
+        words = {column.name: folded(column.name).split() for column in self.columns}
+        uses = Counter(word for each in words.values() for word in set(each))
+        tables = Text(" ".join(table.name for table in self.outlines))
+
+        def is_named(name: str) -> bool:
+            own = [word for word in words[name] if uses[word] == 1 and not tables.holds(word)]
+            return text.holds(name) or any(text.holds(w) for w in own if len(w) > _SHORT_WORD)
+
+        return list({c.name: c for c in self.columns if is_named(c.name)}.values())
+
+    def links_for(self, question: str) -> list[Link]:
+        """The joins between two tables that each hold something which a question names."""
+        named = {c.name for c in self.columns_in(question)}
+        named |= {each.column.name for each in self.named_in(question)}
+        held = {table.name: named & {c.name for c in table.columns} for table in self.outlines}
+        return [
+            link
+            for link in self.links
+            if all(held[a.name] - held[b.name] for a, b in (link.tables, link.tables[::-1]))
+        ]
+
+    def columns_near(self, name: str) -> list[Column]:
+        others = {column.name: column for column in self.columns if column.name != name}
+        return [others[each] for each in nearest(name, others)[:_OFFERED]]
+
+    def checked(self, text: str) -> Query:
+        """Raises `QueryError` for a query that won't run, or that filters on an absent value."""
+        if len(text) > _MAX_QUERY:
+            raise QueryError(f"A query may have {_MAX_QUERY:,} characters.")
+        with self._bounded():
+            try:
+                query = Query(text, self._connection)
+            except (ValueError, RecursionError) as error:
+                raise QueryError(str(error)) from None
+            ours = {table.name.casefold() for table in self.outlines}
+            others = {name for name in query.tables if name.casefold() not in ours}
+            if others := others | (set(query.table_functions) - _TABLE_FUNCTIONS):
+                names = ", ".join(table.written for table in self.outlines)
+                fault = QueryError(f"{min(others)} can't be read. The tables are: {names}.")
+                fault.foreign = min(others)
+                raise fault
+            self._connection.sql(text)
+            for each in query.filters:
+                self._check_value(each, query)
+        return query
+
+    def _check_value(self, wanted: Filter, query: Query) -> None:
+        read = {name.casefold() for name in query.tables}
+        homes = [
+            (table, column)
+            for table in self.outlines
+            for column in table.columns
+            if table.name.casefold() in read and column.name.casefold() == wanted.column.casefold()
+            if column.type == "VARCHAR"
+        ]
+        if not homes or any(wanted.value in column.values for _, column in homes):
+            return
+        near: list[str] = []
+        for table, column in homes:
+            known = list(column.values)
+            if column.has_more:
+                cell = f"{identifier(column.name)}::VARCHAR"
+                rows = f"FROM {identifier(table.name)} WHERE {cell} IS NOT NULL"
+                if self._connection.execute(
+                    f"SELECT 1 {rows} AND {cell} = ? LIMIT 1", [wanted.value]
+                ).fetchall():
+                    return
+                closest = self._connection.execute(
+                    f"""SELECT v FROM (SELECT DISTINCT {cell} AS v {rows})
+                    ORDER BY jaro_winkler_similarity(lower(v), lower(?)) DESC, v
+                    LIMIT {_OFFERED}""",
+                    [wanted.value],
+                )
+                known = [value for (value,) in closest.fetchall()]
+            alike = [value for value in known if value.casefold() == wanted.value.casefold()]
+            near += alike or nearest(wanted.value, known)
+        offered = near or difflib.get_close_matches(wanted.value, known, _OFFERED, 0)
+        listed = ", ".join(literal(value[:80]) for value in offered[:_OFFERED])
+        message = f"No row has {wanted.column} = {literal(wanted.value)}. The nearest: {listed}."
+        raise QueryError(message, wanted, tuple(near[:_OFFERED]))
+
+    def _run(self, text: str) -> Any:
+        query = self.checked(text)
+        with self._bounded():
+            rows = self._connection.sql(text)
+            limit = min(MAX_RESULT_ROWS, MAX_RESULT_CELLS // len(rows.columns))
+            rows = rows.limit(limit + 1)
+            # As a table, the result counts against the limit on memory.
+            self._connection.execute("DROP TABLE IF EXISTS _result")
+            rows.create("_result")
+            result = self._connection.table("_result")
+            if len(result) > limit:
+                raise QueryError(f"The result has over {limit:,} rows. Aggregate, or add a LIMIT.")
+            # A recording must meet the rows in the same order again.
+            return self._as_frame(result.order("ALL") if query.has_no_order else result)
+
+    def _as_frame(self, result: Any) -> Any:
+        if not self._wants_polars and importlib.util.find_spec("pandas"):
+            return result.df()
+        if importlib.util.find_spec("polars"):
+            import polars
+
+            return polars.DataFrame(result)
+        return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+    @contextlib.contextmanager
+    def _bounded(self) -> Iterator[None]:
+        timer = threading.Timer(MAX_SECONDS, self._connection.interrupt)
+        timer.start()
+        try:
+            yield
+        except duckdb.InterruptException:
+            raise QueryError(f"The query was stopped after {MAX_SECONDS} s.") from None
+        except duckdb.Error as error:
+            raise QueryError(str(error).partition("\n\n")[0]) from None
+        except RuntimeError as error:
+            # That is how DuckDB passes Ctrl-C on.
+            self._connection.interrupt()
+            raise error.__cause__ or error.__context__ or error from None
+        finally:
+            timer.cancel()

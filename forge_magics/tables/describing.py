@@ -1,0 +1,158 @@
+"""What a model is told of each table: columns, types and the values of small categories."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..core.mentions import Text, folded
+from .syntax import identifier, literal
+
+# A table is described from its first rows, which bounds the time that a turn spends looking.
+_LOOKED_AT_ROWS, _LOOKED_AT_CELLS = 100_000, 2_000_000
+_KEPT_VALUES, _TOLD_VALUES, _EXAMPLES = 500, 12, 3
+_LONGEST_VALUE = 60
+_WIDE = 40
+_LINKED_TABLES = 8
+_FIRST_COLUMNS = 12
+_SHORT = 3
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    # The name as a query must have it.
+    written: str
+    type: str
+    # The commonest first.
+    values: tuple[str, ...] = ()
+    has_more: bool = False
+
+    def __str__(self) -> str:
+        is_whole = len(self.values) <= _TOLD_VALUES and not self.has_more
+        told = ", ".join(map(literal, self.values if is_whole else self.values[:_EXAMPLES]))
+        comment = told and f" -- {told}{'' if is_whole else ', ...'}"
+        return f"{self.written} {self.type},{comment}"
+
+    def values_in(self, question: str, text: Text) -> list[str]:
+        """A short code counts only in its own letter case, since IN and OR are words too."""
+        return [
+            value
+            for value in self.values
+            if folded(value) and _is_in(text, value)
+            if len(value) > _SHORT or value.islower() or re.search(_as_word(value), question)
+            if len(value) > 1
+        ]
+
+
+def _is_in(text: Text, value: str) -> bool:
+    """As it is, or with a letter or two of an ending."""
+    stem = folded(value)
+    has_ending = len(stem) > _SHORT and any(stem in (w[:-1], w[:-2]) for w in text.words)
+    return has_ending or text.spells_out(value)
+
+
+def _as_word(value: str) -> str:
+    return rf"(?<!\w){re.escape(value)}(?!\w)"
+
+
+@dataclass(frozen=True)
+class Outline:
+    name: str
+    written: str
+    columns: tuple[Column, ...]
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.columns) > _WIDE
+
+    def around(self, named: list[Column]) -> Outline:
+        """Of a wide table, the columns that a question names, and its first."""
+        first = self.columns[:_FIRST_COLUMNS]
+        kept = tuple(column for column in self.columns if column in first or column in named)
+        is_named = any(column in named and not column.values for column in kept)
+        return replace(self, columns=kept) if self.is_wide and is_named else self
+
+    def __str__(self) -> str:
+        if not self.is_wide:
+            lines = [str(column) for column in self.columns]
+        else:
+            by_type: dict[str, list[str]] = {}
+            for column in self.columns:
+                if not column.values:
+                    by_type.setdefault(column.type, []).append(column.written)
+            lines = [str(column) for column in self.columns if column.values]
+            lines += [f"{', '.join(names)} {kind}," for kind, names in by_type.items()]
+        return "\n  ".join([f"CREATE TABLE {self.written} (", *lines]) + "\n);"
+
+
+@dataclass(frozen=True)
+class Link:
+    tables: tuple[Outline, Outline]
+    condition: str
+
+    @property
+    def joined(self) -> str:
+        return f"{self.tables[0].written} JOIN {self.tables[1].written} {self.condition}"
+
+    def __str__(self) -> str:
+        return f"-- {self.joined}"
+
+
+def links_between(tables: list[Outline]) -> list[Link]:
+    """The joins that the columns' names suggest, where they suggest just one."""
+    pairs = itertools.combinations(tables[:_LINKED_TABLES], 2)
+    found = ((pair, _conditions(*pair)) for pair in pairs)
+    return [Link(pair, conditions[0]) for pair, conditions in found if len(conditions) == 1]
+
+
+def _conditions(left: Outline, right: Outline) -> list[str]:
+    keys = [
+        f"ON {one.written}.{column.written} = {other.written}.{key.written}"
+        for one, other in ((left, right), (right, left))
+        for key in other.columns[:1]
+        for column in one.columns
+        if folded(column.name).endswith(f" {folded(key.name)}")
+        if folded(other.name).startswith(folded(column.name).split()[0])
+    ]
+    shared = {column.name for column in right.columns}
+    return keys or [f"USING ({c.written})" for c in left.columns if c.name in shared]
+
+
+def outline(name: str, connection: Any, reserved: set[str]) -> Outline:
+    def written(word: str) -> str:
+        is_plain = _PLAIN_NAME.fullmatch(word) and word.lower() not in reserved
+        return word if is_plain else identifier(word)
+
+    table = connection.sql(f"FROM {identifier(name)}")
+    types = {column: _plain(kind) for column, kind in zip(table.columns, table.types, strict=True)}
+    texts = [column for column, kind in types.items() if kind == "VARCHAR"]
+    values = _commonest(name, texts, connection) if texts else {}
+    columns = (Column(n, written(n), kind, *values.get(n, ())) for n, kind in types.items())
+    return Outline(name, written(name), tuple(columns))
+
+
+def _plain(kind: Any) -> str:
+    return "VARCHAR" if kind.id == "enum" else re.sub(r"^TIMESTAMP_\w+", "TIMESTAMP", str(kind))
+
+
+def _commonest(
+    name: str, texts: list[str], connection: Any
+) -> dict[str, tuple[tuple[str, ...], bool]]:
+    rows = min(_LOOKED_AT_ROWS, _LOOKED_AT_CELLS // len(texts))
+    cut = (f"left({identifier(text)}::VARCHAR, {_LONGEST_VALUE + 1})" for text in texts)
+    cells = f"SELECT unnest([{', '.join(cut)}]) AS value, unnest(range({len(texts)})) AS place"
+    first_rows = f"SELECT {', '.join(map(identifier, texts))} FROM {identifier(name)} LIMIT {rows}"
+    counted = connection.sql(
+        f"""SELECT place, sum(n), count(value), min_by(value, (-n, value), {_KEPT_VALUES})
+        FILTER (length(value) <= {_LONGEST_VALUE} AND NOT contains(value, chr(10)))
+        FROM (SELECT place, value, count(*) AS n FROM ({cells} FROM ({first_rows})) GROUP BY ALL)
+        GROUP BY place"""
+    )
+    return {
+        texts[place]: (tuple(values or ()), seen >= rows or distinct > len(values or ()))
+        for place, seen, distinct, values in counted.fetchall()
+    }

@@ -1,0 +1,102 @@
+"""Write names and text as SQL, and read a query with DuckDB's own parser."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+Node = dict[str, Any]
+_EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+@dataclass(frozen=True)
+class Filter:
+    column: str
+    value: str
+
+
+class Query:
+    """Raises `ValueError` for anything but one SELECT."""
+
+    def __init__(self, text: str, connection: Any) -> None:
+        written = connection.execute("SELECT json_serialize_sql(?)", [text]).fetchone()[0]
+        tree = json.loads(written)
+        if tree["error"] and tree.get("error_type") == "parser":
+            raise ValueError(f"Parser Error: {tree['error_message']}")
+        kinds = [statement.type.name for statement in connection.extract_statements(text)]
+        if tree["error"] or kinds != ["SELECT"]:
+            raise ValueError("Only one SELECT can be run.")
+        self._root: Node = tree["statements"][0]["node"]
+
+    @property
+    def tables(self) -> list[str]:
+        """Those that it reads, and not those that it defines."""
+        maps = (node["cte_map"]["map"] for node in _nodes(self._root) if "cte_map" in node)
+        defined = {entry["key"].casefold() for entries in maps for entry in entries}
+        names = (node["table_name"] for node in _of_type(self._root, "BASE_TABLE"))
+        return [name for name in names if name.casefold() not in defined]
+
+    @property
+    def table_functions(self) -> list[str]:
+        found = _of_type(self._root, "TABLE_FUNCTION")
+        return [node["function"]["function_name"] for node in found]
+
+    @property
+    def has_no_order(self) -> bool:
+        """Whether its rows may come in another order on another run."""
+        modifiers = {modifier["type"] for modifier in self._root["modifiers"]}
+        source = self._root.get("from_table", {}).get("type")
+        groups = self._root.get("group_expressions") or "DISTINCT_MODIFIER" in modifiers
+        is_grouped = groups or self._root.get("aggregate_handling") == "FORCE_AGGREGATES"
+        return "ORDER_MODIFIER" not in modifiers and bool(is_grouped or source == "JOIN")
+
+    @property
+    def filters(self) -> list[Filter]:
+        """The texts that a bare column is compared with."""
+        found = []
+        for node in _of_type(self._root, *_EQUALITIES):
+            sides = node.get("children") or [node["left"], node["right"]]
+            columns = [side["column_names"][-1] for side in sides if side["class"] == "COLUMN_REF"]
+            texts = [value for side in sides if isinstance(value := _constant(side), str)]
+            found += [Filter(columns[0], text) for text in texts if len(columns) == 1]
+        return found
+
+    @property
+    def bounds(self) -> list[str]:
+        """The constants in its conditions, as text."""
+        clauses = [
+            node.get(key) for node in _nodes(self._root) for key in ("where_clause", "having")
+        ]
+        return [str(value) for node in _nodes(clauses) if (value := _constant(node)) is not None]
+
+
+def _nodes(tree: Any) -> Iterator[Node]:
+    waiting = [tree]
+    while waiting:
+        if isinstance(item := waiting.pop(), dict):
+            yield item
+            waiting += reversed(item.values())
+        elif isinstance(item, list):
+            waiting += reversed(item)
+
+
+def _of_type(tree: Node, *types: str) -> Iterator[Node]:
+    return (node for node in _nodes(tree) if node.get("type") in types)
+
+
+def _constant(node: Node) -> str | float | None:
+    written = node.get("literal") if node.get("class") == "CONSTANT" else None
+    if written and written["kind"] == "STRING":
+        return str(written["text"])
+    is_number = written and written.get("text", "").replace(".", "", 1).isdigit()
+    return float(written["text"]) if written and is_number else None
