@@ -15,8 +15,6 @@ _TOP_TOKENS = 20
 _BEGUN = "Label:"
 # With less on all the labels together, their order says little.
 _LEAST_MASS = 0.01
-# How much of the model's leaning, on a prompt with no text, is taken out.
-_CORRECTION = 0.5
 _FLOOR = 0.01
 
 
@@ -27,7 +25,7 @@ def label_step(ask: Ask, labels: Labels, line: Line) -> Step:
     chances = _chances(request, list(labels.meanings), line)
     if sum(chances.values()) < _LEAST_MASS:
         return Step(as_json({"label": _chosen(request, labels, line), "confidence": None}))
-    scores = {name: p / leaning.get(name, 1) ** _CORRECTION for name, p in chances.items()}
+    scores = {name: p / leaning.get(name, 1) for name, p in chances.items()}
     best = max(scores, key=scores.__getitem__)
     return Step(
         as_json({"label": best, "confidence": round(scores[best] / sum(scores.values()), 3)})
@@ -50,6 +48,7 @@ def _request(ask: Ask, labels: Labels, prompt: str, line: Line) -> Request:
 
 
 def _leaning(ask: Ask, labels: Labels, line: Line) -> dict[str, float]:
+    """The labels' shares for a prompt with no text in it."""
     if not line.capabilities.continues:
         return {}
     request = _request(ask, labels, labels.blank, line)
