@@ -88,6 +88,29 @@ class TestReferenceConversations:
         assert "good" in turn.text or "37" in turn.text
 
 
+class TestData:
+    def test_a_question_a_follow_up_and_a_join(self, talk):
+        talk.define("""
+            import pandas as pd
+            loans = pd.DataFrame({"shelf_id": [1, 2, 2], "kind": ["Novel", "Atlas", "Atlas"]})
+            loans["days kept"] = [3, 40, 12]
+            shelves = pd.DataFrame({"shelf_id": [1, 2], "room": ["Attic", "Cellar"]})
+        """)
+        for options, prompt, value in [
+            ("--new --no-tools --data loans", "The most days kept for an Atlas?", 40),
+            ("", "and the fewest?", 12),
+            ("--new --no-tools --data loans,shelves", "How many loans are from the Cellar?", 2),
+        ]:
+            talk.run(f"%%chat --into turn {options}\n{prompt}")
+            assert value in talk["turn"].calls[-1].result.iloc[0].tolist()
+
+    def test_labels_that_begin_alike(self, talk):
+        talk.run("rows = [{'text': 'A wonderful, joyful day.'}, {'text': 'A horrible disaster.'}]")
+        talk.run("%%forge_map rows --labels 'very good,very bad' --into out\nHow is it? {{text}}")
+        assert [row["label"] for row in talk["out"]] == ["very good", "very bad"]
+        assert all(0.5 < row["confidence"] <= 1 for row in talk["out"])
+
+
 @pytest.mark.parametrize("talk", [LARGE], indirect=True)
 class TestSmolLM2:
     def test_memory_and_the_cache(self, talk):

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import csv
 import itertools
+import math
 import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+import duckdb
 
 from ..errors import InputError
 from .syntax import identifier, literal
@@ -15,6 +18,7 @@ from .syntax import identifier, literal
 _DELIMITERS = ",;\t|"
 _FIRST_LINES = 50
 _SAMPLE_ROWS = 20_000
+_FEWEST_SUMMED = 3
 _TEXT = "VARCHAR"
 _MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "null", "NULL", "-")
 _GAPS = " \u00a0\u202f'"
@@ -34,8 +38,14 @@ def select_from(file: Path, connection: Any) -> str:
     delimiter, skipped = _layout(file)
     options = f"delim={literal(delimiter)}, skip={skipped}, header=true, quote='\"', escape='\"'"
     read = f"read_csv({literal(str(file))}, {options}, hive_partitioning=false"
-    sample = connection.sql(f"FROM {read}, all_varchar=true) LIMIT {_SAMPLE_ROWS}")
-    rows = sample.fetchall()
+    try:
+        sample = connection.sql(f"FROM {read}, all_varchar=true) LIMIT {_SAMPLE_ROWS}")
+        rows = sample.fetchall()
+    except duckdb.InvalidInputException:
+        raise InputError(
+            f"The lines of {file.name} differ in their number of cells, their line ends or their "
+            f"encoding. {_REMEDY}"
+        ) from None
     columns = {
         name: {row[at].strip() for row in rows if row[at]} - {""}
         for at, name in enumerate(sample.columns)
@@ -46,7 +56,26 @@ def select_from(file: Path, connection: Any) -> str:
         read += f", types={{{', '.join(f'{literal(name)}: {literal(_TEXT)}' for name in numbers)}}}"
     selected = (f"{numbers.get(name, identifier(name))} AS {identifier(name)}" for name in columns)
     has_any = " OR ".join(f"{identifier(name)} IS NOT NULL" for name in columns)
-    return f"SELECT {', '.join(selected)} FROM (FROM {read}) WHERE {has_any})"
+    select = f"SELECT {', '.join(selected)} FROM (FROM {read}) WHERE {has_any})"
+    if _FEWEST_SUMMED < len(rows) < _SAMPLE_ROWS:
+        _refuse_a_total(connection.sql(select), file)
+    return select
+
+
+def _refuse_a_total(table: Any, file: Path) -> None:
+    kinds = zip(table.columns, table.types, strict=True)
+    figures = [identifier(name) for name, kind in kinds if kind.id in ("bigint", "double")]
+    rows = table.project(", ".join(figures)).fetchall() if figures else []
+    summed = [
+        math.isclose(last, sum(filter(None, above)))
+        for *above, last in zip(*rows, strict=True)
+        if last and len(set(filter(None, above))) >= _FEWEST_SUMMED
+    ]
+    if summed and all(summed):
+        raise InputError(
+            f"The last row of {file.name} is the sum of the others, and would count them twice. "
+            f"Delete it. {_REMEDY.replace('Read', 'If it is data, read')}"
+        )
 
 
 def _layout(file: Path) -> tuple[str, int]:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import functools
 import importlib.util
 import re
-import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from concurrent import futures
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 
@@ -20,10 +19,11 @@ from ..errors import InputError
 from ..tools.frames import is_a
 from ..tools.marks import tool
 from ..tools.spec import ToolSpec
-from .describing import Column, Link, links_between, outline
+from .describing import Column, Link, Outline, links_between, outline
 from .sources import Loader
 from .syntax import Filter, Query, identifier, literal
 
+T = TypeVar("T")
 MAX_SECONDS = 60
 MAX_MEMORY = "2GB"
 MAX_RESULT_ROWS, MAX_RESULT_CELLS = 1_000_000, 20_000_000
@@ -50,7 +50,7 @@ class QueryError(Exception):
     def __init__(self, message: str, absent: Filter | None = None, near: tuple[str, ...] = ()):
         super().__init__(message)
         self.absent, self.near = absent, near
-        self.foreign = ""
+        self.foreign = self.dated = ""
         # DuckDB names the column at fault in its message alone.
         self.unknown, self.ungrouped = (
             found[1] if (found := pattern.search(message)) else ""
@@ -86,20 +86,19 @@ class Tables:
             raise InputError(f"There is no table in {', '.join(sources)}.")
         run(f"SET allowed_paths = [{', '.join(map(literal, loader.files))}]")
         run("SET enable_external_access = false; SET lock_configuration = true")
-        keywords = run("SELECT keyword_name, keyword_category FROM duckdb_keywords()").fetchall()
-        reserved = {word for word, kind in keywords if kind in ("reserved", "type_function")}
         try:
-            with self._bounded():
-                width = sum(
-                    len(self._connection.sql(f"FROM {identifier(n)}").columns) for n in loader.names
-                )
-                if width > MAX_COLUMNS:
-                    raise InputError(
-                        f"The data has {width:,} columns; the limit is {MAX_COLUMNS:,}."
-                    )
-                self.outlines = [outline(name, self._connection, reserved) for name in loader.names]
+            self.outlines = self._bounded(lambda: self._outlined(loader.names))
         except QueryError as error:
             raise InputError(f"The data can't be read: {error}") from None
+
+    def _outlined(self, names: list[str]) -> list[Outline]:
+        sql = self._connection.sql
+        width = sum(len(sql(f"FROM {identifier(name)}").columns) for name in names)
+        if width > MAX_COLUMNS:
+            raise InputError(f"The data has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
+        keywords = sql("SELECT keyword_name, keyword_category FROM duckdb_keywords()").fetchall()
+        reserved = {word for word, kind in keywords if kind in ("reserved", "type_function")}
+        return [outline(name, self._connection, reserved) for name in names]
 
     def close(self) -> None:
         self._connection.close()
@@ -174,22 +173,33 @@ class Tables:
         """Raises `QueryError` for a query that won't run, or that filters on an absent value."""
         if len(text) > _MAX_QUERY:
             raise QueryError(f"A query may have {_MAX_QUERY:,} characters.")
-        with self._bounded():
-            try:
-                query = Query(text, self._connection)
-            except (ValueError, RecursionError) as error:
-                raise QueryError(str(error)) from None
-            ours = {table.name.casefold() for table in self.outlines}
-            others = {name for name in query.tables if name.casefold() not in ours}
-            if others := others | (set(query.table_functions) - _TABLE_FUNCTIONS):
-                names = ", ".join(table.written for table in self.outlines)
-                fault = QueryError(f"{min(others)} can't be read. The tables are: {names}.")
-                fault.foreign = min(others)
-                raise fault
-            self._connection.sql(text)
-            for each in query.filters:
-                self._check_value(each, query)
+        return self._bounded(lambda: self._checked(text))
+
+    def _checked(self, text: str) -> Query:
+        try:
+            query = Query(text, self._connection)
+        except (ValueError, RecursionError) as error:
+            raise QueryError(str(error)) from None
+        ours = {table.name.casefold() for table in self.outlines}
+        others = {name for name in query.tables if name.casefold() not in ours}
+        if others := others | (set(query.table_functions) - _TABLE_FUNCTIONS):
+            names = ", ".join(table.written for table in self.outlines)
+            fault = QueryError(f"{min(others)} can't be read. The tables are: {names}.")
+            fault.foreign = min(others)
+            raise fault
+        self._check_years(query)
+        self._connection.sql(text)
+        for each in query.filters:
+            self._check_value(each, query)
         return query
+
+    def _check_years(self, query: Query) -> None:
+        for name in sorted(query.compared_with_years):
+            named = [column for column in self.columns if column.name.casefold() == name.casefold()]
+            if named and all(column.is_date for column in named):
+                fault = QueryError(f"{name} is a date. Compare year({named[0].written}) instead.")
+                fault.dated = name
+                raise fault
 
     def _check_value(self, wanted: Filter, query: Query) -> None:
         read = {name.casefold() for name in query.tables}
@@ -228,18 +238,20 @@ class Tables:
 
     def _run(self, text: str) -> Any:
         query = self.checked(text)
-        with self._bounded():
-            rows = self._connection.sql(text)
-            limit = min(MAX_RESULT_ROWS, MAX_RESULT_CELLS // len(rows.columns))
-            rows = rows.limit(limit + 1)
-            # As a table, the result counts against the limit on memory.
-            self._connection.execute("DROP TABLE IF EXISTS _result")
-            rows.create("_result")
-            result = self._connection.table("_result")
-            if len(result) > limit:
-                raise QueryError(f"The result has over {limit:,} rows. Aggregate, or add a LIMIT.")
-            # A recording must meet the rows in the same order again.
-            return self._as_frame(result.order("ALL") if query.has_no_order else result)
+        return self._bounded(lambda: self._result_of(text, query))
+
+    def _result_of(self, text: str, query: Query) -> Any:
+        rows = self._connection.sql(text)
+        limit = min(MAX_RESULT_ROWS, MAX_RESULT_CELLS // len(rows.columns))
+        rows = rows.limit(limit + 1)
+        # As a table, the result counts against the limit on memory.
+        self._connection.execute("DROP TABLE IF EXISTS _result")
+        rows.create("_result")
+        result = self._connection.table("_result")
+        if len(result) > limit:
+            raise QueryError(f"The result has over {limit:,} rows. Aggregate, or add a LIMIT.")
+        # A recording must meet the rows in the same order again.
+        return self._as_frame(result.order("ALL") if query.has_no_order else result)
 
     def _as_frame(self, result: Any) -> Any:
         if not self._wants_polars and importlib.util.find_spec("pandas"):
@@ -250,19 +262,17 @@ class Tables:
             return polars.DataFrame(result)
         return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
 
-    @contextlib.contextmanager
-    def _bounded(self) -> Iterator[None]:
-        timer = threading.Timer(MAX_SECONDS, self._connection.interrupt)
-        timer.start()
-        try:
-            yield
-        except duckdb.InterruptException:
-            raise QueryError(f"The query was stopped after {MAX_SECONDS} s.") from None
-        except duckdb.Error as error:
-            raise QueryError(str(error).partition("\n\n")[0]) from None
-        except RuntimeError as error:
-            # That is how DuckDB passes Ctrl-C on.
-            self._connection.interrupt()
-            raise error.__cause__ or error.__context__ or error from None
-        finally:
-            timer.cancel()
+    def _bounded(self, work: Callable[[], T]) -> T:
+        """On a thread of its own, since DuckDB can keep Ctrl-C waiting until a query ends."""
+        with futures.ThreadPoolExecutor(1, "forge-sql") as pool:
+            future = pool.submit(work)
+            try:
+                return future.result(MAX_SECONDS)
+            except futures.TimeoutError:
+                raise QueryError(f"The query was stopped after {MAX_SECONDS} s.") from None
+            except duckdb.Error as error:
+                raise QueryError(str(error).partition("\n\n")[0]) from None
+            finally:
+                while not future.done():
+                    self._connection.interrupt()
+                    futures.wait([future], 0.05)

@@ -37,6 +37,10 @@ class Column:
         comment = told and f" -- {told}{'' if is_whole else ', ...'}"
         return f"{self.written} {self.type},{comment}"
 
+    @property
+    def is_date(self) -> bool:
+        return self.type.startswith(("DATE", "TIMESTAMP"))
+
     def values_in(self, question: str, text: Text) -> list[str]:
         """A short code counts only in its own letter case, since IN and OR are words too."""
         return [

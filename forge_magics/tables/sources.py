@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import sqlite3
 import tempfile
 from pathlib import Path
@@ -19,6 +20,9 @@ from .syntax import identifier, literal
 
 MAX_COPIED_ROWS = 1_000_000
 _CSV, _PARQUET = (".csv", ".tsv", ".txt"), (".parquet", ".pq")
+_ISO_DAY = r"\d{4}-\d\d-\d\d"
+_ISO_TIME = rf"{_ISO_DAY}[T ]\d\d:[\d:.]+"
+_ISO_DATE = re.compile(f"{_ISO_DAY}|(?P<time>{_ISO_TIME})")
 _SQLITE_HEADER = b"SQLite format 3"
 _KINDS = "a pandas, polars or Arrow table; CSV or Parquet files; or a SQLite or DuckDB database"
 
@@ -49,11 +53,11 @@ class Loader:
         elif isinstance(source, duckdb.DuckDBPyRelation):
             self._copy(name, source)
         elif is_a(source, "pandas", "DataFrame", "Series"):
-            self._connection.register(self._claim(name), _with_index(source))
+            self._frame(name, _with_index(source))
         elif is_a(source, "pyarrow", "Table"):
-            self._connection.register(self._claim(name), source)
+            self._frame(name, source)
         elif is_a(source, "polars", "DataFrame"):
-            self._connection.register(self._claim(name), _Stream(source))
+            self._frame(name, _Stream(source))
         else:
             raise InputError(f"{name} is a {type(source).__name__}. Data can be {_KINDS}.")
 
@@ -66,8 +70,29 @@ class Loader:
     def _create(self, kind: str, name: str, select: str) -> None:
         self._connection.execute(f"CREATE {kind} {identifier(self._claim(name))} AS {select}")
 
+    def _frame(self, name: str, frame: Any) -> None:
+        """Dates that are held as ISO text become dates, as they do from a file."""
+        self._connection.register(hidden := f"_frame_{len(self.names)}", frame)
+        rows = self._connection.sql(f"FROM {hidden}")
+        texts = [
+            n for n, kind in zip(rows.columns, rows.types, strict=True) if kind.id == "varchar"
+        ]
+        top = rows.project(", ".join(map(identifier, texts))).limit(1).fetchall() if texts else []
+        first = dict(zip(texts, top[0] if top else (), strict=False))
+        selected = []
+        for column in rows.columns:
+            cell = written = identifier(column)
+            if isinstance(text := first.get(column), str) and (date := _ISO_DATE.fullmatch(text)):
+                kind = "TIMESTAMP" if date["time"] else "DATE"
+                look = literal(_ISO_TIME if date["time"] else _ISO_DAY)
+                is_odd = f"TRY_CAST({cell} AS {kind}) IS NULL OR {cell}::VARCHAR !~ {look}"
+                if not rows.filter(f"{cell} IS NOT NULL AND ({is_odd})").limit(1).fetchall():
+                    written = f"CAST({cell} AS {kind}) AS {cell}"
+            selected.append(written)
+        self._create("TEMP VIEW", name, f"SELECT {', '.join(selected)} FROM {hidden}")
+
     def _copy(self, name: str, relation: Any) -> None:
-        _check_size(name, relation.count("*").fetchone()[0])
+        _check_size(name, relation.count("*").fetchall()[0][0])
         self._connection.register("_copied", _Stream(relation))
         self._create("TABLE", name, "FROM _copied")
         self._connection.unregister("_copied")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 Node = dict[str, Any]
+_SIDES = ("left", "right", "input", "lower", "upper")
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 
 
@@ -69,6 +71,17 @@ class Query:
             columns = [side["column_names"][-1] for side in sides if side["class"] == "COLUMN_REF"]
             texts = [value for side in sides if isinstance(value := _constant(side), str)]
             found += [Filter(columns[0], text) for text in texts if len(columns) == 1]
+        return found
+
+    @property
+    def compared_with_years(self) -> set[str]:
+        """The bare columns that are held against a constant of four digits."""
+        found = set()
+        for node in _nodes(self._root):
+            if str(node.get("type")).startswith("COMPARE_"):
+                sides = [node[key] for key in _SIDES if key in node] + node.get("children", [])
+                if any(re.fullmatch(r"\d{4}(\.0)?", str(_constant(side))) for side in sides):
+                    found |= {s["column_names"][-1] for s in sides if s["class"] == "COLUMN_REF"}
         return found
 
     @property

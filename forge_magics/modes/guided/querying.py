@@ -34,6 +34,9 @@ _EXAMPLES = {
     ),
     "and the highest fee?\n(fee)": "SELECT max(fee) FROM parcels WHERE status = 'late'",
     "Total fee in 1998\n(fee)": "SELECT sum(fee) FROM parcels WHERE year(sent) = 1998",
+    "Mean kg in May 1997\n(kg)": (
+        "SELECT avg(kg) FROM parcels WHERE year(sent) = 1997 AND month(sent) = 5"
+    ),
     "Mean fee per depot\n(depot, fee)": "SELECT depot, avg(fee) FROM parcels GROUP BY depot",
     "How many depots are there?\n(depot)": "SELECT count(DISTINCT depot) FROM parcels",
     "Which depot has the largest total weight?\n(depot)": (

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from ...core.mentions import folded
 from ...tables.database import QueryError, Tables
 from ...tables.describing import Column
-from ...tables.syntax import literal
+from ...tables.syntax import identifier, literal
 
 _AFTER_THE_TABLES = re.compile(r"\s+(WHERE|GROUP BY|HAVING|ORDER BY|LIMIT)\b|$", re.IGNORECASE)
+_DATE_PARTS = ("year", "month")
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
 
@@ -26,6 +27,9 @@ def after_fault(text: str, fault: QueryError, tables: Tables, question: str) -> 
         return _choosing(text, re.escape(literal(fault.absent.value)), [*map(literal, fault.near)])
     if fault.foreign:
         return _choosing(text, _word(fault.foreign), [table.written for table in tables.outlines])
+    if fault.dated:
+        compared = rf"""(?:{_word(fault.dated)})(?=\s*(?:[<>=!]+|BETWEEN|IN \()\s*'?\d{{4}}(?!-))"""
+        return _choosing(text, compared, [f"year({identifier(fault.dated)})"])
     if fault.ungrouped:
         is_asked_for = any(c.name == fault.ungrouped for c in tables.columns_in(question))
         return _without_mixing(text, fault.ungrouped, is_asked_for)
@@ -37,7 +41,12 @@ def after_fault(text: str, fault: QueryError, tables: Tables, question: str) -> 
     if not fault.unknown:
         return None
     names = [column.written for column in tables.columns_near(fault.unknown)]
-    return _choosing(text, _word(fault.unknown), names)
+    dates = [column.written for column in tables.columns if column.is_date]
+    if fault.unknown.lower() in _DATE_PARTS:
+        names += [f"{fault.unknown}({date})" for date in dates]
+    elif any(f"{part}({fault.unknown})".lower() in text.lower() for part in _DATE_PARTS):
+        names = dates
+    return _choosing(text, rf"(?:{_word(fault.unknown)})(?!\()", names)
 
 
 def with_condition(text: str, column: Column) -> Restart | None:
