@@ -15,6 +15,9 @@ CONTENDERS = (
     "model-card",
     "forge-guardrails",
     "pydantic-ai",
+    "plain-prompt",
+    "labels",
+    "schema",
 )
 TURNS = {task.id: len(task.prompts) for n in notebook_tasks.load("report") for task in n.tasks}
 # A notebook's first task may include reading the tools.
@@ -53,6 +56,16 @@ def call_figures(rows: list[dict]) -> list[str]:
     return [rate(rows), *(count([row for row in rows if row["kind"] == kind]) for kind in kinds)]
 
 
+def query_figures(rows: list[dict]) -> list[str]:
+    silent = sum(not (row["right"] or row["warned"]) for row in rows)
+    seconds = statistics.median(row["seconds"] for row in rows)
+    return [rate(rows), f"{silent}/{len(rows)}", f"{seconds:.1f}"]
+
+
+def label_figures(rows: list[dict]) -> list[str]:
+    return [rate(rows), f"{1 / statistics.fmean(row['seconds'] for row in rows):.2f}"]
+
+
 def measured(models: list[Path], suite: str, figures) -> list[list[str]]:
     return [
         [model.name, name, *figures(rows)]
@@ -69,6 +82,10 @@ def main() -> None:
     table(head + more, measured(models, "turns", turn_figures))
     kinds = ["Simple", "Multiple", "Parallel", "Irrelevance"]
     table(head + kinds, measured(models, "calls", call_figures))
+    more = ["Wrong, no warning", "Median turn, s"]
+    table(head + more, measured(models, "tables", query_figures))
+    table([*head, "Rows a second"], measured(models, "reuters", label_figures))
+    models = [model for model in models if (model / "tune").exists()]
     table(
         ["Switched off", *(model.name for model in models)],
         [

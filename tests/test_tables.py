@@ -197,16 +197,16 @@ def trips(nb):
 
 
 def test_data_stays_until_none_and_a_function_takes_the_result(trips, server):
-    trips.run("def count(df): return len(df)")
     server.will(call("sql", query="FROM trips WHERE zone = 'Quay'"), "Two.")
     text = trips.run("%%chat --data trips\nWhich?").text
     assert "FROM trips WHERE zone = 'Quay'" in text
     assert "1200.5" in text
+    trips.run("def count(df): return len(df)")
     server.will(call("count", df="result_1"), "2.", "Hello.")
     trips.run("%%chat --into turn\nCount that")
     assert trips["turn"].calls[0].result == 2
     trips.run("%%chat --data None\nHi")
-    assert [len(request["tools"]) for request in server.requests] == [2, 2, 2, 2, 1]
+    assert [len(request["tools"]) for request in server.requests] == [1, 1, 2, 2, 1]
 
 
 def test_a_query_is_recorded_compared_and_exported(trips, server):

@@ -127,7 +127,9 @@ class Tables:
             """Run one DuckDB SELECT on the tables."""
             return self._run(query)
 
-        return ToolSpec.from_function(sql)
+        spec = ToolSpec.from_function(sql)
+        spec._is_kept = True
+        return spec
 
     def named_in(self, question: str) -> list[Named]:
         """The values of the tables that a question spells out."""

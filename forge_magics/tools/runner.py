@@ -101,7 +101,8 @@ def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
         call.told, call._drew = results.FIGURE_DRAWN, "only"
         return
     parts = results.parts_of(call.result)
-    call.handle = toolbox.keep(call.result) or next(filter(None, map(toolbox.keep, parts)), None)
+    whole = toolbox.keep(call.result, toolbox.specs[call.name]._is_kept)
+    call.handle = whole or next(filter(None, map(toolbox.keep, parts)), None)
     suffix = f"\n{SAVED_AS}{call.handle}, which can be passed to a tool." if call.handle else ""
     try:
         suffix += f"\n{results.FIGURE_DRAWN}" if call._drew and not figures_in(call.result) else ""

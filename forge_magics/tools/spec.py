@@ -29,6 +29,8 @@ class ToolSpec:
             raise InputError(f"{name!r} can't name a tool. Use letters, digits, _, - and dots.")
         self.name, self.function = name, function
         self._known: Signature | None = None
+        # Its results get a handle even if no tool takes one yet.
+        self._is_kept = False
         if parameters is None and function is not None:
             self._known = read_signature(function)
             description, parameters = description or self._known.description, self._known.schema

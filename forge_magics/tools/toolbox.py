@@ -66,9 +66,9 @@ class Toolbox:
         twin.handles = dict(self.handles)
         return twin
 
-    def keep(self, value: Any) -> str | None:
+    def keep(self, value: Any, is_wanted: bool = False) -> str | None:
         """Give a result a handle, if some tool could take it."""
-        if not isinstance(value, self._wanted):
+        if not (is_wanted or isinstance(value, self._wanted)):
             return None
         self.handles_given += 1
         handle = f"result_{self.handles_given}"

@@ -9,6 +9,7 @@ from ...core.messages import Message, Step
 from ...core.notes import Kind
 from ...core.numbers import numbers_in
 from ...tools.omissions import names_left_out
+from ...tools.runner import SAVED_AS
 from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..typed import typed_step
@@ -108,6 +109,7 @@ def _stated(fact: Fact) -> str:
     """Told a table's shape, a small model gives that as the answer."""
     if not fact.known.is_table:
         return str(fact)
-    _, *rows = fact.values.splitlines() or [""]
+    values = fact.values.partition(f"\n{SAVED_AS}{fact.known.handle}")[0]
+    _, *rows = values.splitlines() or [""]
     is_one_cell = len(rows) == 1 and "," not in rows[0]
-    return f"{written(fact.call)} =" + (f" {rows[0]}" if is_one_cell else f"\n{fact.values}")
+    return f"{written(fact.call)} =" + (f" {rows[0]}" if is_one_cell else f"\n{values}")

@@ -120,9 +120,10 @@ class QueryWriter:
             and len(Text(question).words) <= _FRAGMENT
             and not self._tables.columns_in(question)
         ):
-            values += [v for v in self._tables.named_in(before) if v.column.name not in taken]
-            taken = {each.column.name for each in values}
-            question = f"{before} {question}" if values else question
+            earlier = self._tables.named_in(before)
+            kept = [each for each in earlier if each.column.name not in taken]
+            question = f"{before} {question}" if kept and kept == earlier else question
+            values, taken = kept + values, taken | {each.column.name for each in kept}
         columns = [c.written for c in self._tables.columns_in(question) if c.name not in taken]
         named = ", ".join([*columns, *map(str, values)][:_MAX_HINTS])
         for link in self._tables.links_for(question):
@@ -169,7 +170,7 @@ class QueryWriter:
                 notes.append(Kind.LEFT_OUT(names=guess, tool=self._name))
                 return self._written(messages, start)
         for named in self._dropped(text) if self._line.capabilities.continues else []:
-            if start := restarting.with_condition(text, named.column):
+            if start := restarting.with_value(text, query, named):
                 notes.append(Kind.QUERY_REDONE(fault=f"It left out {named.value}."))
                 return self._written(messages, start)
         notes += [Kind.GUESSED(names=", ".join(guesses), tool=self._name)] * bool(guesses)
@@ -177,7 +178,8 @@ class QueryWriter:
 
     def _dropped(self, text: str) -> list[Named]:
         used, named = Text(text), self._tables.named_in(self._episodes[-1].question)
-        is_comparing = len(named) > 1 or used.spells_out("order by")
+        columns = [each.column.name for each in named]
+        is_comparing = len(set(columns)) < len(columns) or used.spells_out("order by")
         return [
             each
             for each in named

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 
 from ...core.mentions import folded
-from ...tables.database import QueryError, Tables
+from ...tables.database import Named, QueryError, Tables
 from ...tables.describing import Column
-from ...tables.syntax import identifier, literal
+from ...tables.syntax import Query, identifier, literal
 
 _AFTER_THE_TABLES = re.compile(r"\s+(WHERE|GROUP BY|HAVING|ORDER BY|LIMIT)\b|$", re.IGNORECASE)
 _DATE_PARTS = ("year", "month")
@@ -49,10 +49,15 @@ def after_fault(text: str, fault: QueryError, tables: Tables, question: str) -> 
     return _choosing(text, rf"(?:{_word(fault.unknown)})(?!\()", names)
 
 
-def with_condition(text: str, column: Column) -> Restart | None:
-    """The comparison is left to the model, since the question may rule the value out."""
+def with_value(text: str, query: Query, named: Named) -> Restart | None:
+    """In place of the column's other value, or else in a new condition."""
+    column = named.column
+    others = [each for each in query.filters if each.column.casefold() == column.name.casefold()]
+    if len(others) == 1:
+        return _choosing(text, re.escape(literal(others[0].value)), [literal(named.value)])
     if len(re.findall(r"\bSELECT\b", text, re.IGNORECASE)) > 1:
         return None
+    # The comparison is left to the model, since the question may rule the value out.
     return Restart(f"{_AFTER_THE_TABLES.split(text)[0]} WHERE {column.written}")
 
 
@@ -83,10 +88,11 @@ def _word(name: str) -> str:
 
 
 def _respelt(text: str, column: Column) -> Restart | None:
-    """For a name that needs quotes, and was written without them."""
+    """For a name that needs quotes, and was written with none or with too many."""
     spellings = {column.name, *(gap.join(folded(column.name).split()) for gap in ("_", " "))}
     either = "|".join(map(re.escape, sorted(spellings - {""}, key=len, reverse=True)))
-    return _choosing(text, rf"(?<!\w)(?:{either})(?!\w| BY\b)", [column.written])
+    overquoted = f'""+(?:{either})"*|"(?:{either})""+'
+    return _choosing(text, rf"{overquoted}|(?<!\w)(?:{either})(?!\w| BY\b)", [column.written])
 
 
 def _joining(text: str, name: str, tables: Tables) -> Restart | None:
