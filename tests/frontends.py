@@ -82,7 +82,7 @@ class Kernel(Frontend):
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(120)
-        self.run("%load_ext forge_magics")
+        self.run("%load_ext forge_magics", cell="top")
 
     def attempt(self, code, cell=None, answers=None, interrupt_when=None, timeout=300):
         """`interrupt_when` is a text to wait for in any message, or a function to poll."""
@@ -104,6 +104,22 @@ class Kernel(Frontend):
             if message and self._collect(message, output, request):
                 return output
         raise TimeoutError(code)
+
+    def run_all(self, cells, deleted=()):
+        """As JupyterLab does it: every request at once. `cells` maps ids to code."""
+        requests = {}
+        for cell, code in cells.items():
+            content = {"code": code, "silent": False, "allow_stdin": False}
+            metadata = {"cellId": cell, "deletedCells": list(deleted)}
+            requests[cell] = self.client.session.msg("execute_request", content, metadata=metadata)
+        for request in requests.values():
+            self.client.shell_channel.send(request)
+        outputs = {cell: Output() for cell in cells}
+        for cell, output in outputs.items():
+            while not self._collect(self.client.get_iopub_msg(timeout=60), output, requests[cell]):
+                pass
+            assert not output.error, output.error
+        return outputs
 
     def _next(self):
         channel = self.client.iopub_channel

@@ -89,8 +89,18 @@ class Lab:
     def output(self, number):
         return self.page.locator(".jp-Cell").nth(number).locator(".jp-Cell-outputArea")
 
-    def run(self, number):
+    def command(self, name):
+        self.page.evaluate("name => { jupyterapp.commands.execute(name) }", name)
+
+    def select(self, number):
         self.page.locator(".jp-Cell").nth(number).locator(".jp-InputPrompt").click()
+
+    def write(self, source):
+        cell = "jupyterapp.shell.currentWidget.content.activeCell"
+        self.page.evaluate(f"source => {cell}.model.sharedModel.setSource(source)", source)
+
+    def run(self, number):
+        self.select(number)
         self.page.keyboard.press("Control+Enter")
         return self.output(number)
 

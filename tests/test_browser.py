@@ -34,7 +34,7 @@ def test_streaming_interrupting_folding_rerunning_and_reloading(lab, open_with, 
     assert "tool_call" not in output.inner_text()
     lab.page.keyboard.press("i")
     lab.page.keyboard.press("i")
-    lab.shows(output, "Interrupted.", "pong")
+    lab.shows(output, "Interrupted.", "pong", "Halfway there", "cut off here")
 
     server.will(call("ping"), Say("It said **pong**.", reasoning="Mulling"))
     lab.shows(lab.run(1).locator("strong"), "pong")
@@ -97,3 +97,39 @@ def test_hostile_text_stays_inert(lab, open_with, server):
     assert lab.page.evaluate("window.hit") is None
     assert not [url for url in requested if url.startswith(server.url)]
     assert lab.page.locator(".forge img, .forge script, .forge mjx-container").count() == 0
+
+
+def test_run_all_after_a_deletion_and_an_insertion(lab, open_with, server):
+    def run_all(last_answer):
+        server.will("First.", last_answer)
+        lab.command("notebook:run-all-cells")
+        lab.shows(lab.output(2), last_answer)
+        return server.sent().splitlines()
+
+    open_with("%%chat\nA?", "%%chat\nB?")
+    assert run_all("One.") == ["A?", "First.", "B?"]
+    lab.select(1)
+    lab.command("notebook:delete-cell")
+    lab.command("notebook:insert-cell-above")
+    lab.write("%%chat --system Brief\nNew?")
+    assert run_all("Two.") == ["Brief", "New?", "First.", "B?"]
+
+
+def test_tab_offers_only_our_words(lab, open_with):
+    open_with("%%chat --mode ")
+    lab.page.locator(".jp-Cell").nth(1).locator(".cm-content").click()
+    lab.page.keyboard.press("End")
+    lab.page.keyboard.press("Tab")
+    lab.shows(completer := lab.page.locator(".jp-Completer:visible"), "native")
+    offered = completer.locator(".jp-Completer-match").all_inner_texts()
+    assert sorted(offered) == ["auto", "native", "prompt"]
+
+
+def test_a_maps_progress_reads_after_a_reload(lab, open_with, server):
+    open_with("rows = [{'n': 1}, {'n': 2}, {'n': 3}]", "%%forge_map rows\n{{n}}")
+    server.will(Say("One", pause=0.2), Say("Two", fault="hang"))
+    lab.run(1)
+    lab.shows(lab.run(2), "Rows: ")
+    lab.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    lab.page.reload()
+    lab.shows(lab.output(2), "Rows: ")

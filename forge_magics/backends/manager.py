@@ -14,6 +14,8 @@ from ..core.notes import Note
 from ..core.settings import Settings
 from ..core.stop import Stop, in_thread
 from ..errors import InputError, ServerDownError
+from ..models import weights
+from ..storage.files import short_hash
 from ..wires.wire import Wire
 from . import clients, registry
 from .client import Client
@@ -48,9 +50,10 @@ class Server:
         return client
 
     @property
-    def is_attached(self) -> bool:
+    def is_reusable(self) -> bool:
         is_remote = not self.plan.row.in_process
-        return is_remote and self.running is not None and self.running.process is None
+        is_attached = is_remote and self.running is not None and self.running.process is None
+        return not (is_attached or self._stopped)
 
     def crash(self) -> str | None:
         return self.running.process.crash() if self.running and self.running.process else None
@@ -66,6 +69,22 @@ class Server:
         if crash := self.crash():
             raise ServerDownError(f"Run %forge_server to start the server again. {crash}")
         return running.wire
+
+    def rehearse(self, watch: Watch) -> None:
+        """Meet what can go wrong while the server that this one replaces still runs."""
+        if self.plan.url or self.plan.backend == "openai":
+            self.start(watch)
+        elif self.plan.row.needs_gguf:
+            weights.resolve(self.plan.model, watch)
+
+    def identity(self) -> str:
+        """What tells this model from another of the same name, whatever the port or folder."""
+        known = self.connect(Watch()).capabilities(Watch())
+        model = self.plan.model
+        sample = weights.sample(model) if isinstance(model, str) else ""
+        return short_hash(
+            repr([known.model, known.parameters, known.template, known.build, sample])
+        )
 
     def _explain(self, watch: Watch) -> None:
         """After a broken connection, raise the crash behind it, if there was one."""

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.events import Watch
+from ..core.mentions import did_you_mean
 from ..core.notes import Kind
 from ..errors import InputError
 from ..models.families import family_of
-from .registry import BACKENDS, Backend
+from .registry import BACKENDS, COMMANDS, Backend
 
 if TYPE_CHECKING:
     from ..wires.wire import Wire
@@ -39,7 +40,7 @@ class Plan:
         if self.backend not in BACKENDS:
             raise InputError(
                 f"There is no backend {self.backend!r}. Choose from {', '.join(BACKENDS)}, "
-                "and put the model after it."
+                f"and put the model after it.{did_you_mean(self.backend, [*BACKENDS, *COMMANDS])}"
             )
         for name in ("ctx", "slots", "port"):
             if getattr(self, name) is not None and getattr(self, name) < 1:

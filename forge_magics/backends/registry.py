@@ -18,11 +18,17 @@ class Backend:
     unused_with_url: tuple[str, ...] = ("port", "program", "flags", "chat_template")
     # The model is an object in this process, which a notebook variable may hold.
     in_process: bool = False
+    # The model is always a GGUF that we find or fetch.
+    needs_gguf: bool = False
 
 
+# What %forge_server takes in place of a backend.
+COMMANDS = ("status", "logs", "models", "stop")
 BACKENDS = {
     "embedded": Backend(
-        "llamacpp:start_embedded", unused=("url", "api_key_env", "program", "tokenizer")
+        "llamacpp:start_embedded",
+        unused=("url", "api_key_env", "program", "tokenizer"),
+        needs_gguf=True,
     ),
     "ollama": Backend(
         "ollama:start_ollama",
@@ -30,7 +36,7 @@ BACKENDS = {
         unused=("flags", "tokenizer"),
         unused_with_url=("port", "program", "flags"),
     ),
-    "llama-server": Backend("llamacpp:start_program"),
+    "llama-server": Backend("llamacpp:start_program", needs_gguf=True),
     "llamafile": Backend("llamacpp:start_program"),
     "openai": Backend(
         "attach:attach_openai",

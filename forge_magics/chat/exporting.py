@@ -25,10 +25,21 @@ def export(entries: list[Entry], file: Path) -> None:
     else:
         raise InputError(f"Export goes by suffix, .json or .md, and {file.name} has neither.")
     try:
+        if file.is_file() and not _is_ours(file):
+            raise InputError(
+                f"{file.name} exists, and is no export of ours. Delete it, or pick another name."
+            )
         with replacing(file) as draft:
             draft.write_bytes(content)
     except OSError as error:
         raise InputError(f"Can't write {file}: {error.strerror}.") from None
+
+
+def _is_ours(file: Path) -> bool:
+    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+        opening = "".join(stream.read(200).split())
+    marks = ('{"format":"forge-magics-conversation"', "#Conversation##Server```")
+    return not opening or opening.startswith(marks)
 
 
 def load(file: Path) -> list[Entry]:

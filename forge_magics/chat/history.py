@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -43,12 +44,8 @@ class History:
         starts = [at for at, entry in enumerate(self.entries) if entry.fresh]
         return self.entries[starts[-1] if starts else 0 :]
 
-    def before(self, cell: tuple[str, int] | None) -> History:
-        """The history as it stood before an earlier execution of this cell."""
-        for at, entry in enumerate(self.entries):
-            if cell and entry.cell and entry.cell[0] == cell[0] and entry.cell != cell:
-                return History(self.entries[:at], self.handles)
-        return self
+    def only(self, counts: Callable[[Entry], bool]) -> History:
+        return History(list(filter(counts, self.entries)), self.handles)
 
     def messages(self, system: str | None) -> list[Message]:
         opening: list[Message] = [{"role": "system", "content": system}] if system else []
@@ -73,7 +70,7 @@ class History:
             play(plan, entry.turn, watch)
             worth_keeping = not plan.dry_run
         finally:
-            if worth_keeping or any(call.status == "done" for call in entry.turn.calls):
+            if worth_keeping or any(call._began for call in entry.turn.calls):
                 kept = without_results(entry.turn)
                 self.entries.append(replace(entry, turn=kept))
                 made = {call.handle for call in kept.calls}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from ..backends.client import Client
-from ..core.events import Stepped, Watch
+from ..core.events import Broken, Event, Stepped, Watch
 from ..core.labels import Labels
 from ..core.messages import About, Message, Step, ToolCall, Turn, tool_message
 from ..core.notes import Kind, Note
@@ -59,13 +59,22 @@ class TurnPlan:
 
 def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
     """Fill a new turn in. If this raises, it holds what happened, and its messages are valid."""
+
+    def keep_what_broke(event: Event) -> None:
+        if isinstance(event, Broken):
+            turn.text = event.step.text
+            _add(event.step, turn, watch)
+            if event.step.text or event.step.reasoning:
+                watch.note(Kind.BROKE_OFF())
+
     try:
-        _steps(plan, turn, watch)
+        _steps(plan, turn, watch.also(keep_what_broke))
         if plan.checks and turn.text and turn.steps[-1].shortfall != "missing":
             named = plan.tables.named_in(turn.prompt) if plan.tables else []
             for warning in check(turn, plan.history, plan.toolbox, [each.value for each in named]):
                 watch.note(warning)
-    except BaseException:
+    except BaseException as error:
+        turn.error = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error)
         _close_early(plan, turn)
         raise
     finally:
@@ -74,7 +83,8 @@ def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
         try:
             turn.value = plan.schema.model_validate_json(turn.text)
         except Exception as error:
-            raise ModelError(f"The answer is no {plan.schema.__name__}: {faults(error)}.") from None
+            turn.error = f"The answer is no {plan.schema.__name__}: {faults(error)}."
+            raise ModelError(turn.error) from None
 
 
 def _steps(plan: TurnPlan, turn: Turn, watch: Watch) -> None:

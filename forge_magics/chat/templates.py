@@ -7,7 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.messages import Prompt
+from ..core.mentions import did_you_mean
+from ..core.messages import Prompt, StandIn
 from ..errors import InputError
 
 MAX_INSERTED = 1_000_000
@@ -60,7 +61,10 @@ class Template:
             )
         if not any(piece.stand_in for piece in pieces):
             return Prompt(text)
-        return Prompt(text, "".join(piece.stand_in or piece.text for piece in pieces))
+        known = [piece.stand_in or StandIn.of(piece.text) for piece in pieces]
+        return Prompt(
+            text, StandIn("".join(k.text for k in known), "".join(k.first for k in known))
+        )
 
 
 def _parse(source: str) -> ast.expr:
@@ -93,7 +97,8 @@ def root_of(node: ast.expr) -> tuple[str, Any]:
 def value_of(node: ast.expr, variables: Mapping[str, Any]) -> Any:
     if isinstance(node, ast.Name):
         if node.id not in variables:
-            raise InputError(f"{{{{{node.id}}}}}: there is no variable {node.id}. {_LITERAL}")
+            advice = did_you_mean(node.id, variables) or f" {_LITERAL}"
+            raise InputError(f"{{{{{node.id}}}}}: there is no variable {node.id}.{advice}")
         return variables[node.id]
     assert isinstance(node, ast.Attribute | ast.Subscript)
     owner = value_of(node.value, variables)
@@ -105,7 +110,12 @@ def value_of(node: ast.expr, variables: Mapping[str, Any]) -> Any:
         return getattr(owner, node.attr)
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"{{{{{ast.unparse(node)}}}}} can't be looked up ({cause}).") from None
+        key = node.attr if isinstance(node, ast.Attribute) else ast.literal_eval(node.slice)
+        names = owner if isinstance(owner, Mapping) else dir(owner)
+        advice = did_you_mean(str(key), names) if key not in list(names) else ""
+        raise InputError(
+            f"{{{{{ast.unparse(node)}}}}} can't be looked up ({cause}).{advice}"
+        ) from None
 
 
 def _filled(

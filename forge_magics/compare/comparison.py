@@ -40,6 +40,7 @@ class Run:
     error: str | None
     fault: str | None
     passed: bool | None
+    is_server_fault: bool = False
 
     @property
     def repairs(self) -> int:
@@ -141,7 +142,7 @@ class Comparison:
     def _one(self, side: Side, at: int, number: int, runner: Runner, watch: Watch) -> Run:
         case, seed, plan = self._cases[at], self._seeds[number], side.plan
         settings = plan.settings.but(seed=seed)
-        turn, error = new_turn(case.prompt), None
+        turn, error, is_server_fault = new_turn(case.prompt), None, False
         try:
             play(
                 replace(plan, settings=settings, toolbox=plan.toolbox.fork(), runner=runner),
@@ -150,13 +151,13 @@ class Comparison:
             )
         except (ModelError, ServerError) as failure:
             error = str(failure)
+            is_server_fault = not isinstance(failure, ModelError | ToolsRefusedError)
             never_ran = not any(run.side is side and not run.error for run in self._runs)
             if isinstance(failure, ToolsRefusedError | ServerDownError) and never_ran:
                 side.unavailable = error
         fault = error or scoring.fault(case, turn, plan.toolbox.specs)
-        return Run(
-            side, at, number, seed, turn, error, fault, not fault if case.is_scored else None
-        )
+        passed = not fault if case.is_scored and not is_server_fault else None
+        return Run(side, at, number, seed, turn, error, fault, passed, is_server_fault)
 
     def _scores(self, side: Side) -> dict[int, float]:
         """One score for each independent trial: each case, or with one case, each run."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -86,8 +87,16 @@ def fault(case: Case, turn: Turn, specs: Specs) -> str | None:
             return f"did not call {missing[0]}"
         if extra := [call for at, call in enumerate(made) if at not in pairs]:
             return f"unexpected call {extra[0]}"
-    lacking = [text for text in case.contains if text.casefold() not in turn.text.casefold()]
+    lacking = [text for text in case.contains if not _holds(turn.text, text)]
     return f"the answer lacks {lacking[0]!r}" if lacking else None
+
+
+def _holds(answer: str, text: str) -> bool:
+    """A number must be there whole: 14 and 4.5 don't hold 4, though 4.0 does."""
+    before = r"(?<!\d)(?<!\d[.,])" * text[:1].isdigit()
+    zeros = "0*" if re.search(r"\d\.\d+$", text) else r"(\.0+)?"
+    after = rf"{zeros}(?![.,]?\d)" * text[-1:].isdigit()
+    return bool(re.search(before + re.escape(text.casefold()) + after, answer.casefold()))
 
 
 def _pair_up(expected: list[ToolCall], made: list[ToolCall], specs: Specs) -> dict[int, int]:

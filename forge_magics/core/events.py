@@ -38,6 +38,20 @@ class Progress:
 
 
 @dataclass
+class Aside:
+    """A note that shows only while the cell runs."""
+
+    note: Note
+
+
+@dataclass
+class Broken:
+    """A step failed or was stopped. This is as far as it came."""
+
+    step: Step
+
+
+@dataclass
 class Stepped:
     step: Step
 
@@ -47,7 +61,7 @@ class CallChanged:
     call: ToolCall
 
 
-Event = Reading | Delta | Note | Progress | WillDownload | Stepped | CallChanged
+Event = Reading | Delta | Note | Aside | Broken | Progress | WillDownload | Stepped | CallChanged
 Sink = Callable[[Event], None]
 
 

@@ -74,3 +74,10 @@ def nearest(written: str, values: Iterable[str]) -> list[str]:
         return is_part or is_longer or difflib.SequenceMatcher(None, wanted, value).ratio() >= 0.7
 
     return [value for value in values if is_near(folded(value))]
+
+
+def did_you_mean(written: str, names: Iterable[Any]) -> str:
+    """A sentence to end an error with, or nothing."""
+    spelt = {name.casefold(): name for name in names if isinstance(name, str)}
+    close = difflib.get_close_matches(written.casefold(), spelt, 1, 0.7)
+    return f" Did you mean {spelt[close[0]]}?" if close else ""

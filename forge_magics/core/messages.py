@@ -16,14 +16,26 @@ ABOUT = "_about"
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """What a recording knows a text by, so that our wording may change."""
+
+    text: str
+    # The same, for an entry that was stored under the first rules.
+    first: str
+
+    @classmethod
+    def of(cls, text: str) -> StandIn:
+        return cls(text, text)
+
+
+@dataclass(frozen=True)
 class About:
     """What we know of a message that its words don't say."""
 
     # For a result: how its call ended, and the name that the value was saved under.
     status: Status = "done"
     handle: str | None = None
-    # What a recording knows the message by, so that our wording may change.
-    stand_in: str | None = None
+    stand_in: StandIn | None = None
     # The result is zero, not a number, or has no items.
     is_empty: bool = False
     is_table: bool = False
@@ -41,7 +53,7 @@ def bare(message: Message) -> Message:
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    stand_in: str | None = None
+    stand_in: StandIn | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,7 @@ class ToolCall:
     # The class of the exception that it raised, and whether it made a figure.
     _raised: str = field(default="", repr=False, compare=False)
     _drew: Literal["", "only", "also"] = field(default="", repr=False, compare=False)
+    _began: bool = field(default=False, repr=False, compare=False)
 
     def result_message(self, value: Any) -> Message:
         """The `tool` message that gives the model `value` as this call's result."""
@@ -151,6 +164,8 @@ class Step:
     noted: list[Note] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
     recorded: bool = False
+    # It was asked live, for a recording that had other entries.
+    fills_a_gap: bool = False
     # What is wrong with the answer, if this step is one.
     shortfall: Literal["", "cut off", "missing"] = ""
 
@@ -189,6 +204,8 @@ class Turn:
     messages: list[Message] = field(default_factory=list)
     # The numbers in the answer, as written, that nothing supports.
     unsupported: list[str] = field(default_factory=list)
+    # Why the turn ended before its answer.
+    error: str | None = None
     _noted: list[Note] = field(default_factory=list, compare=False)
     # By position in `messages`.
     _about: dict[int, About] = field(default_factory=dict, compare=False)

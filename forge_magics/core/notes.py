@@ -59,6 +59,9 @@ class Kind(enum.Enum):
         "the answer comes from what is known."
     )
     CUT_OFF = "The answer was cut off by the token limit. Raise --max-tokens."
+    BROKE_OFF = "The reply was cut off here."
+    FOLLOWS = "This new cell follows {turns}. If it stands above one of them, Run All mends that."
+    REPLACED = "--into replaced {name}, which was {what}."
     LATER_TURN_DROPPED = "This cell ran again, so 1 later turn was dropped from the conversation."
     LATER_TURNS_DROPPED = (
         "This cell ran again, so {count} later turns were dropped from the conversation."
@@ -92,6 +95,7 @@ class Kind(enum.Enum):
     DEFAULT_STARTS = "No server was running, so the default starts."
     DEFAULT_REFUSED = "The hub refused {ready}, so the same model is converted from {source}."
     DOWNLOADING = "Downloading {repository} ({size}). This happens once."
+    UNLISTED = "Check the model's name: this server doesn't list {model}. It has {names}."
     RESTARTING = "Starting again. {crash}"
     CTX_UNUSED = "This server was running already, so --ctx changes nothing."
     SLOTS_UNUSED = "This Ollama was running already, so --slots only sets how much we ask at once."
@@ -99,6 +103,8 @@ class Kind(enum.Enum):
     # Recordings
     FROM_RECORDING = "Replies are from the recording {name}."
     RECORDING_MISSED = "The model was asked again from here: {changes} had changed since recording."
+    REWOUND = "The conversations are back where they first stood here. Turns dropped: {count}."
+    PARTLY_LIVE = "{live} of {total} replies were not in {name}, and were asked live."
     # A note from a file keeps the words that it had when it was stored.
     STORED = "{text}"
     STORED_REPAIR = "{text!s}"
@@ -112,6 +118,7 @@ class Kind(enum.Enum):
         "The index of {frame} repeats, so a join would multiply rows. "
         "pandas.concat([{frame}, answers], axis=1) keeps row for row."
     )
+    SERVER_FAULTS = "{side}: {count} of its runs met a fault of the server, and are not scored."
     ONE_CLASS = "Check the labels: {share:.0%} of the rows got {value} as their {column}."
     NO_COLUMN = "The prompt names no column, so every row gets the same answer."
 
@@ -130,6 +137,7 @@ _WARNINGS = {
     Kind.NO_SUCH_VALUE,
     Kind.UNSURE,
     Kind.ONE_CLASS,
+    Kind.UNLISTED,
     Kind.STORED_WARNING,
 }
 _REPAIRS = {

@@ -23,6 +23,9 @@ WRAP = "white-space:pre-wrap;overflow-wrap:anywhere"
 _TABLE = "margin:0.3em 0;border-collapse:collapse;table-layout:auto;overflow-wrap:normal"
 _CELL = f"padding:0.2em 0.7em;text-align:left;vertical-align:top;border-bottom:{RULE}"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_NO_EMPHASIS = re.compile(
+    r"_+|(?<=[\\/^])\*+|(?<=[\w)\]}])\*{1,2}(?=[\w(\[{\\]|-\d)|\$\$[^$]{1,2000}\$\$", re.ASCII
+)
 _MAX_MARKDOWN = 200_000
 
 
@@ -151,6 +154,16 @@ def markdown(text: str) -> Block:
     return Block(styled("margin:0.5em 0 0", html), text) if text else NOTHING
 
 
+def _literal_marks(state: Any, silent: bool) -> bool:
+    """Underscores, and the stars of `2*3*4` and of paths, are no emphasis."""
+    if not (found := _NO_EMPHASIS.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
 @functools.cache
 def _renderer() -> Any:
     from markdown_it import MarkdownIt
@@ -166,6 +179,9 @@ def _renderer() -> Any:
         return lambda *_: html
 
     renderer = MarkdownIt("js-default", {"breaks": True})
+    # These would drop backslashes, decode `&lt;`, and hide a line such as `[1]: note`.
+    renderer.disable(["escape", "entity", "reference"])
+    renderer.inline.ruler.before("emphasis", "literal_marks", _literal_marks)
     renderer.add_render_rule("image", image_as_text)
     # Left alone, a table is centred in an output and has no padding in a widget.
     renderer.add_render_rule("table_open", tag(f'<table style="{_TABLE}">'))

@@ -24,7 +24,12 @@ def report(comparison: Comparison) -> Block:
     groups = comparison._groups()
     first_notes = groups[0][0].turn._noted if groups else []
     shared = [note for note in first_notes if note.kind is Kind.FROM_RECORDING]
-    parts = [*map(blocks.note, [*shared, *comparison._notes])]
+    steps = [step for run in comparison._runs for step in run.turn.steps]
+    if shared and (live := sum(step.fills_a_gap for step in steps)):
+        shared = [Kind.PARTLY_LIVE(live=live, total=len(steps), **shared[0].facts)]
+    faults = Counter(run.side for run in comparison._runs if run.is_server_fault)
+    unscored = [Kind.SERVER_FAULTS(side=s.title, count=n) for s, n in faults.items()]
+    parts = [*map(blocks.note, [*shared, *comparison._notes, *unscored * (len(groups) > 1)])]
     if len(groups) == 1:
         return blocks.stack([*parts, side_by_side(groups[0]), _verdict(comparison)])
     parts += [_rates(comparison), _verdict(comparison)]
@@ -123,10 +128,10 @@ def _identity(run: Run, call: ToolCall) -> str:
 
 def _column(run: Run, common: Counter[str], with_requests: bool) -> Block:
     turn = run.turn
-    if run.error and not turn.steps:
-        return blocks.stack(
-            [blocks.heading(f"{run.side.title}: could not run"), blocks.line(run.error)]
-        )
+    evidence = _evidence(run, with_requests)
+    if run.error and not any(step.calls or step.text for step in turn.steps):
+        title = blocks.heading(f"{run.side.title}: could not run")
+        return blocks.stack([title, blocks.line(run.error), evidence])
     outcome = {None: "", True: ": ✓ passed", False: ": ✗ failed"}[run.passed]
     parts = [blocks.heading(run.side.title + outcome)]
     parts += [blocks.note(f"Why: {run.fault}")] if run.fault and (run.error or outcome) else []
@@ -140,7 +145,14 @@ def _column(run: Run, common: Counter[str], with_requests: bool) -> Block:
     parts += [blocks.note(note) for note in notes if note.is_warning]
     counts = f"Steps: {len(turn.steps)}, repairs: {run.repairs}, {inspector.cost(turn.usage)}"
     parts.append(blocks.note(counts))
-    if with_requests and turn.steps and turn.steps[0].exchanges:
-        request = blocks.code(inspector.request_text(turn.steps[0].exchanges[0]))
-        parts.append(blocks.fold("First request", request, in_text=False))
-    return blocks.stack(parts)
+    return blocks.stack([*parts, evidence])
+
+
+def _evidence(run: Run, with_requests: bool) -> Block:
+    exchanges = [exchange for step in run.turn.steps for exchange in step.exchanges]
+    if not exchanges or not (with_requests or run.fault):
+        return blocks.NOTHING
+    request = blocks.code(inspector.request_text(exchanges[0]))
+    replies = blocks.stack(blocks.code(exchange.reply or "(empty)") for exchange in exchanges)
+    folds = {"First request": request, "Raw replies": replies}
+    return blocks.stack(blocks.fold(title, it, in_text=False) for title, it in folds.items())

@@ -13,7 +13,7 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
-from ..core.events import CallChanged, Delta, Event, Progress, Reading, Stepped
+from ..core.events import Aside, CallChanged, Delta, Event, Progress, Reading, Stepped
 from ..core.notes import Note
 from . import blocks, transcript
 from .blocks import Block
@@ -72,8 +72,8 @@ class Pane:
                 self._start_over()
             case Progress():
                 self._status, self._since = event, None
-            case Note():
-                self._set(len(self._rows), blocks.note(event))
+            case (Note() as note) | Aside(note):
+                self._set(len(self._rows), blocks.note(note))
             case Reading():
                 self._drop_pieces(keep="reasoning")
                 self._status, self._since = Progress("Reading the prompt"), time.monotonic()

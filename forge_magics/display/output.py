@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from IPython.display import display
 
-from ..core.events import Event, ProgressLines, Sink, Stepped, Watch
+from ..core.events import Event, Progress, ProgressLines, Sink, Stepped, Watch
 from ..core.notes import Note
 from . import blocks, transcript
 from .blocks import Block
@@ -32,6 +33,27 @@ def live(shell: Any, titles: Sequence[str] = ()) -> Iterator[tuple[Sink, list[An
     top, panes = Pane(), [Pane(title) for title in titles]
     with showing(top, panes):
         yield top, panes
+
+
+@contextlib.contextmanager
+def progress(shell: Any) -> Iterator[Sink]:
+    """For a long run. Unlike a widget, this output still reads after the page is loaded again."""
+    if not hasattr(shell, "kernel"):
+        yield ProgressLines()
+        return
+    # nbval compares the first content of an output, and passes over its updates.
+    where = {"display_id": uuid.uuid4().hex}
+
+    def update(event: Event) -> None:
+        if isinstance(event, Progress):
+            meter = blocks.meter(event.label, event.fraction, event.detail)
+            shell.display_pub.publish(blocks.bundle(meter), transient=where, update=True)
+
+    shell.display_pub.publish({}, transient=where)
+    try:
+        yield update
+    finally:
+        shell.display_pub.publish({}, transient=where, update=True)
 
 
 @contextlib.contextmanager

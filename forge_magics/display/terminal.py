@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ..core.events import CallChanged, Delta, Event, ProgressLines, Reading, Stepped
+from ..core.events import Aside, CallChanged, Delta, Event, ProgressLines, Reading, Stepped
 from ..core.notes import Note
 from . import blocks, transcript
 
@@ -25,8 +25,8 @@ class Terminal:
             case Reading():
                 self._streamed.clear()
                 self._line("")
-            case Note():
-                self._line(blocks.note(event).text)
+            case (Note() as note) | Aside(note):
+                self._line(blocks.note(note).text)
             case Stepped(step):
                 self._finish(step.text)
             case CallChanged(call) if call.status != "running":

@@ -54,7 +54,7 @@ def call_card(call: ToolCall, mark: str = "") -> Block:
 
 def _outcome(call: ToolCall) -> Block:
     if call.error:
-        return blocks.code(call.error)
+        return blocks.code("You said no." if call.status == "refused" else call.error)
     if call.table:
         caption = call.table.caption + (f", saved as {call.handle}" if call.handle else "")
         is_one_of_several = isinstance(call.result, list | tuple)

@@ -12,6 +12,7 @@ from traitlets import Bool, CaselessStrEnum, Float, Int
 from ..core import settings
 from ..errors import ForgeError
 from . import cells, completion, options
+from .order import CellTracker
 
 
 def _documented(method: Any) -> Any:
@@ -35,7 +36,7 @@ class ForgeMagics(Magics):
 
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
-        self._cells = cells.CellTracker(shell)
+        self._cells = CellTracker(shell)
         self._notebook: Any = None
 
     def _run(self, module: str, magic: str, line: str, *cell: str) -> Any:

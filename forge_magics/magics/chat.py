@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import textwrap
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from ..chat.history import Entry, History
 from ..chat.loop import TurnPlan
 from ..chat.templates import Template
+from ..core.events import Watch
 from ..core.messages import new_turn
 from ..core.notes import Kind, Note
+from ..core.secrets import masked
 from ..display.output import transcribing
 from ..errors import InputError
 from ..tools.spec import format_tool
@@ -18,23 +21,60 @@ from .notebook import Notebook, check_into, data_names, prompt_text, staying
 if TYPE_CHECKING:
     from ..tables.database import Tables
 
+_NAMED = 3
+
 
 def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     check_into(arguments)
-    history = notebook.histories[arguments.conversation].before(notebook.cells.current())
+    is_placed = notebook.cells.take_place()
+    history = notebook.conversation_above(arguments.conversation)
     with notebook.tables(data_names(arguments, history)) as tables:
-        _take_turn(notebook, arguments, cell, history, tables)
+        plan, entry = _prepared(notebook, arguments, cell, history, tables)
+        try:
+            with transcribing(notebook.shell, typed=plan.schema is not None) as watch:
+                # A recorded cell must show the same under nbval, which sends no cell ids.
+                if history.current and not (is_placed or arguments.new or plan.tape):
+                    watch.note(Kind.FOLLOWS(turns=_named(history.current)))
+                _take_turn(notebook, arguments.conversation, history, plan, entry, watch)
+        finally:
+            notebook.store(arguments, entry.turn)
+
+
+def _named(entries: list[Entry]) -> str:
+    prompts = (
+        textwrap.shorten(e.turn.prompt[:200], 40, placeholder="…") for e in entries[-_NAMED:]
+    )
+    more = f"{len(entries) - _NAMED} earlier turns, " if len(entries) > _NAMED else ""
+    return more + ", ".join(f"“{prompt}”" for prompt in prompts)
 
 
 def _take_turn(
-    notebook: Notebook, arguments: Namespace, cell: str, history: History, tables: Tables | None
+    notebook: Notebook, name: str, history: History, plan: TurnPlan, entry: Entry, watch: Watch
 ) -> None:
+    """`history` is a copy, so a failure in which no tool ran leaves the earlier turn in place."""
+    here, above = entry.cell, len(history.entries)
+    others = notebook.conversation(name).only(
+        lambda other: not (here and other.cell and other.cell[0] == here[0] and other.cell != here)
+    )
+    try:
+        history.take_turn(plan, entry, watch)
+    finally:
+        if len(history.entries) > above:
+            notebook.histories[name] = history
+            if (dropped := len(others.entries) - above) and not notebook.cells.is_run_all:
+                kind = Kind.LATER_TURN_DROPPED if dropped == 1 else Kind.LATER_TURNS_DROPPED
+                watch.note(kind(count=dropped))
+                entry.turn._keep_notes(watch.notes)
+                history.entries[-1].turn._keep_notes(watch.notes)
+
+
+def _prepared(
+    notebook: Notebook, arguments: Namespace, cell: str, history: History, tables: Tables | None
+) -> tuple[TurnPlan, Entry]:
     tape = notebook.tape(notebook.cells.current())
     prompt = Template(prompt_text(cell)).prompt(notebook.shell.user_ns, tape is not None)
     if not prompt.text.strip():
         raise InputError("The prompt is empty. Write it on the lines below %%chat.")
-    whole = notebook.histories[arguments.conversation]
-    dropped = len(whole.entries) - len(history.entries) - 1
     system, chosen = staying(arguments, history)
     toolbox, skipped = notebook.toolbox(chosen, tables)
     starts_default = not (notebook.servers.active or arguments.server)
@@ -59,7 +99,7 @@ def _take_turn(
         system,
         chosen,
         server=notebook.servers.commands[name],
-        command=f"%%chat {arguments.line}".strip(),
+        command=masked(f"%%chat {arguments.line}".strip(), plan.settings.options),
         tools=[format_tool(spec)["function"] for spec in offer.tools],
         skipped=skipped | offer.skipped,
         data=data_names(arguments, history),
@@ -68,17 +108,7 @@ def _take_turn(
     )
     plan.notes = (Kind.DEFAULT_STARTS(),) * starts_default
     plan.notes += _news(entry, history)
-    with transcribing(notebook.shell, typed=plan.schema is not None) as watch:
-        # On a rewound copy, so that a failure leaves the earlier turn in place.
-        history.take_turn(plan, entry, watch)
-        if not plan.dry_run:
-            notebook.histories[arguments.conversation] = history
-            if dropped > 0:
-                kind = Kind.LATER_TURN_DROPPED if dropped == 1 else Kind.LATER_TURNS_DROPPED
-                watch.note(kind(count=dropped))
-                entry.turn._keep_notes(watch.notes)
-                history.entries[-1].turn._keep_notes(watch.notes)
-    notebook.store(arguments, entry.turn)
+    return plan, entry
 
 
 def _news(entry: Entry, history: History) -> tuple[Note, ...]:

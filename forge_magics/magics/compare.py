@@ -10,6 +10,7 @@ from ..chat.templates import Template, root_of
 from ..compare.comparison import Comparison, Side
 from ..compare.scoring import Case, Specs, read_expectations
 from ..core.events import Progress, Watch
+from ..core.mentions import did_you_mean
 from ..core.notes import Kind
 from ..display.comparison import figures, report
 from ..display.output import live, publish
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
 
 MAX_RUNS = 1000
 _SAMPLING_TEMPERATURE = 0.7
+_KEYS = ("prompt", "expect", "contains")
 
 
 def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     check_into(arguments)
-    data = data_names(arguments, notebook.histories[arguments.conversation])
+    notebook.cells.take_place()
+    data = data_names(arguments, notebook.conversation_above(arguments.conversation))
     with notebook.tables(data) as tables:
         _compare(notebook, arguments, cell, tables)
 
@@ -75,7 +78,7 @@ def _compare(notebook: Notebook, arguments: Namespace, cell: str, tables: Tables
 
 
 def _sides(notebook: Notebook, arguments: Namespace, tables: Tables | None) -> list[Side]:
-    history = notebook.histories[arguments.conversation]
+    history = notebook.conversation_above(arguments.conversation)
     system, chosen = staying(arguments, history)
     toolbox, skipped = notebook.toolbox(chosen, tables)
     names = names_in(arguments.servers or "") or (notebook.servers.pick(arguments.server),)
@@ -106,10 +109,16 @@ def _cases(notebook: Notebook, arguments: Namespace, prompt: str, specs: Specs) 
         rows = [{"prompt": only.text}]
     else:
         rows = _rows(look_up(notebook.shell, arguments.cases, "--cases"))
-    # With --cases, the cell may wrap each case's prompt as {{prompt}}, or just describe the cases.
-    wrapper = Template(prompt if arguments.cases else "")
-    if not any(root_of(slot)[0] in rows[0] for slot in wrapper.slots):
-        wrapper = Template("{{prompt}}")
+    wrapper = Template((arguments.cases and prompt) or "{{prompt}}")
+    used = {root_of(slot)[0] for slot in wrapper.slots}
+    keys = {key for row in rows for key in row}
+    if "prompt" in keys and not used & keys:
+        raise InputError(
+            "With --cases, the cell's text would not be sent. Remove it, or put {{prompt}} in it."
+        )
+    for key in sorted(keys - used - set(_KEYS)):
+        if advice := did_you_mean(key, _KEYS):
+            raise InputError(f"A case has the key {key}.{advice}")
     cases = []
     for number, row in enumerate(rows, 1):
         if not isinstance(row.get("prompt"), str) or not row["prompt"].strip():

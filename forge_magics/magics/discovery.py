@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import sys
 from typing import Any
 
+from ..core.mentions import did_you_mean
 from ..errors import InputError
 from ..tools.marks import marks_of
 from ..tools.signature import innermost
@@ -71,7 +73,12 @@ def chosen_tools(shell: Any, names: tuple[str, ...]) -> list[ToolSpec]:
 
 def look_up(shell: Any, path: str, option: str) -> Any:
     root, *attributes = path.split(".")
-    try:
-        return functools.reduce(getattr, attributes, shell.user_ns[root])
-    except (KeyError, AttributeError):
-        raise InputError(f"{option} names {path}, which the notebook has not defined.") from None
+    value, missing, names = shell.user_ns.get(root), root, list(shell.user_ns)
+    with contextlib.suppress(KeyError, AttributeError):
+        value = shell.user_ns[root]
+        for missing in attributes:
+            names = dir(value)
+            value = getattr(value, missing)
+        return value
+    advice = did_you_mean(missing, names)
+    raise InputError(f"{option} names {path}, which the notebook has not defined.{advice}")

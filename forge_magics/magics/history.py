@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..chat import exporting
 from ..chat.history import Entry, History
+from ..core.mentions import did_you_mean
 from ..display import blocks, inspector
 from ..display.blocks import Block
 from ..display.output import publish
@@ -16,13 +18,19 @@ from .notebook import Notebook
 
 def run(notebook: Notebook, arguments: Namespace) -> None:
     action, name = (arguments.action or "").lower(), arguments.conversation
-    entries = notebook.histories[name].current
+    is_run_all = notebook.cells.is_run_all
+    entries = (notebook.conversation_above if is_run_all else notebook.conversation)(name).current
     if action not in ("", "clear", "export", "load"):
-        raise InputError(f"%forge_history takes clear, export FILE or load FILE, not {action}.")
+        advice = did_you_mean(action, ("clear", "export", "load"))
+        raise InputError(
+            f"%forge_history takes clear, export FILE or load FILE, not {action}.{advice}"
+        )
     if bool(arguments.file) != (action in ("export", "load")):
         raise InputError("export and load take a file, and clear takes only --conversation NAME.")
     if action == "clear":
-        del notebook.histories[name]
+        if name not in (known := ["main", *notebook.histories]):
+            raise InputError(f"There is no conversation {name}.{did_you_mean(name, known)}")
+        notebook.histories[name] = History()
         publish(blocks.line("The conversation is cleared."))
     elif action == "export":
         if not entries:
@@ -31,7 +39,9 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
         publish(blocks.line(f"Wrote {_turns(entries)} to {file.name}."))
     elif action == "load":
         loaded = exporting.load(file := Path(arguments.file).expanduser())
-        notebook.histories[name] = History(loaded)
+        notebook.cells.take_place()
+        here = notebook.cells.current()
+        notebook.histories[name] = History([replace(entry, cell=here) for entry in loaded])
         replaced = f", in place of {_turns(entries)}" if entries else ""
         publish(blocks.line(f"Loaded {_turns(loaded)} from {file.name}{replaced}."))
     else:
@@ -47,4 +57,5 @@ def _shown(entries: list[Entry]) -> Block:
         return blocks.line("The conversation has no turns yet.")
     system = entries[-1].system
     opening = blocks.note(f"System prompt: {system}") if system else blocks.NOTHING
-    return blocks.stack([opening, *(inspector.inspected(entry.turn) for entry in entries)])
+    seen: set[str] = set()
+    return blocks.stack([opening, *(inspector.inspected(e.turn, seen=seen) for e in entries)])

@@ -14,12 +14,14 @@ from ..core.labels import Labels
 from ..core.notes import Kind
 from ..display import blocks
 from ..display.mapping import Pace, outcome
-from ..display.output import live, publish, transcribing
+from ..display.output import progress, publish, transcribing
 from ..errors import InputError, ModelError
 from ..mapping import labels, tables
 from ..mapping.job import MAX_CONCURRENCY, Job
 from ..mapping.ledger import Ledger
 from ..mapping.prompts import RowPrompt
+from ..recording.keys import digest
+from ..tools.code import code_of
 from ..tools.frames import is_a
 from ..tools.runner import Runner
 from .discovery import look_up
@@ -60,7 +62,7 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> Any:
         out = _on_cluster(source, prompt, plan, server, concurrency, arguments)
         notebook.store(arguments, out)
     else:
-        job = Job(source, prompt, plan, concurrency, _ledger(notebook, arguments))
+        job = Job(source, prompt, plan, concurrency, _ledger(notebook, arguments, server, plan))
         out = _here(notebook, job, arguments, report)
     return None if arguments.into else out
 
@@ -121,26 +123,27 @@ def _slots(server: Server) -> int:
     return min(server.plan.slots or told, MAX_CONCURRENCY)
 
 
-def _ledger(notebook: Notebook, arguments: Namespace) -> Ledger:
+def _ledger(notebook: Notebook, arguments: Namespace, server: Server, plan: TurnPlan) -> Ledger:
     """A run that left rows undone is picked up. A recording must see every row, and resumes too."""
     if notebook.recorder:
         return Ledger()
-    notebook.unfinished_map = notebook.unfinished_map or Ledger()
-    notebook.unfinished_map.begin(arguments.checkpoint)
-    return notebook.unfinished_map
+    code = [code_of(spec.function) for spec in plan.toolbox.specs.values()]
+    notebook.ledger = notebook.ledger or Ledger()
+    notebook.ledger.begin(arguments.checkpoint, digest([server.identity(), code]))
+    return notebook.ledger
 
 
 def _here(notebook: Notebook, job: Job, arguments: Namespace, report: Report) -> Any:
     try:
-        with live(notebook.shell) as (sink, _):
+        with progress(notebook.shell) as sink:
             job.run(Pace(job, sink))
     except BaseException:
         if job.done:
             _deliver(notebook, job, arguments, report)
         raise
     out = _deliver(notebook, job, arguments, report)
-    if not job.failed:
-        notebook.unfinished_map = None
+    if notebook.ledger and not (job.failed or notebook.recorder):
+        notebook.ledger.finish()
     if job.total and job.failed == job.total:
         raise ModelError(f"Every row failed. The first: {job.columns['error'][0]}")
     return out

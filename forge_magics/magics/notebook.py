@@ -7,25 +7,28 @@ import itertools
 import json
 import keyword
 from argparse import Namespace
-from collections import defaultdict
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..chat.history import History
+from ..core.notes import Kind
 from ..core.settings import Settings
+from ..display import blocks
 from ..display.capture import capturing
+from ..display.output import publish
 from ..errors import InputError
 from ..mapping.ledger import Ledger
 from ..recording.recorder import Origin, Recorder
 from ..recording.tape import Tape
 from ..tables.opening import opened
+from ..tools import frames
 from ..tools.approval import Approval
 from ..tools.runner import Runner
 from ..tools.toolbox import Toolbox
 from . import discovery
-from .cells import CellTracker
 from .options import names_in
+from .order import CellTracker
 from .reading_ahead import ReadingAhead
 from .roster import Roster
 
@@ -37,13 +40,26 @@ class Notebook:
     def __init__(self, shell: Any, config: Any, cells: CellTracker) -> None:
         self.shell, self.config, self.cells = shell, config, cells
         self.servers = Roster(shell, lambda: self.recorder is not None)
-        self.histories: defaultdict[str, History] = defaultdict(History)
+        self.histories: dict[str, History] = {}
         # The conversations and the active server when each recording was first opened.
         self.recording_starts: dict[str, tuple[dict[str, History], str | None]] = {}
         self.recorder: Recorder | None = None
-        self.unfinished_map: Ledger | None = None
+        self.ledger: Ledger | None = None
+        # Only to know them again, so that replacing our own result needs no note.
+        self._stored: dict[str, int] = {}
         self._always: list[Any] = []
         self._reading_ahead = ReadingAhead(self)
+
+    def conversation(self, name: str) -> History:
+        """The turns that the notebook still shows."""
+        return self.histories.get(name, History()).only(lambda entry: self.cells.stands(entry.cell))
+
+    def conversation_above(self, name: str) -> History:
+        """The turns that a fresh kernel would have had on reaching this cell."""
+        here, above = self.cells.current(), self.cells.cells_above()
+        return self.conversation(name).only(
+            lambda entry: entry.cell in (None, here) or bool(entry.cell and entry.cell[0] in above)
+        )
 
     def settings(self, arguments: Namespace, server_mode: str) -> Settings:
         config = self.config
@@ -100,8 +116,13 @@ class Notebook:
         return Toolbox(specs, self.shell.user_ns, chosen is not None), skipped
 
     def store(self, arguments: Namespace, value: Any) -> None:
-        if arguments.into:
-            self.shell.user_ns[arguments.into] = value
+        if not (name := arguments.into):
+            return
+        old = self.shell.user_ns.get(name)
+        if old is not None and self._stored.get(name) != id(old):
+            what = frames.outline(old).partition(":")[0]
+            publish(blocks.note(Kind.REPLACED(name=name, what=f"your {what}")))
+        self.shell.user_ns[name], self._stored[name] = value, id(value)
 
 
 def check_into(arguments: Namespace) -> None:

@@ -194,6 +194,8 @@ def parse(magic: str, line: str, variables: Mapping[str, Any]) -> argparse.Names
         option = _OPTIONS.get(joined[-1], {}) if joined and joined[-1].startswith("--") else {}
         if ("metavar" in option or "choices" in option) and not _is_option(word):
             joined[-1] += f"={word}"
+        elif joined and _goes_on(joined[-1], word):
+            joined[-1] += word
         else:
             name, equals, value = word.partition("=")
             joined.append(name.lower() + equals + value if word.startswith("--") else word)
@@ -204,6 +206,12 @@ def parse(magic: str, line: str, variables: Mapping[str, Any]) -> argparse.Names
     arguments.flags = tuple(Template(flag).fill(variables) for flag in flags)
     arguments.line = line
     return arguments
+
+
+def _goes_on(before: str, word: str) -> bool:
+    """A list as people type it, with a space beside a comma."""
+    is_list = "," in _OPTIONS.get(before.partition("=")[0], {}).get("metavar", "")
+    return is_list and not word.startswith("--") and "," in (before[-1], word[:1])
 
 
 def _is_option(word: str) -> bool:

@@ -53,12 +53,12 @@ class ReadingAhead:
     def _next_ask(self, mode: str) -> Ask:
         """What a bare %%chat would ask."""
         notebook = self._notebook
-        history = notebook.histories.get("main")
-        last = history.entries[-1] if history and history.entries else None
+        history = notebook.conversation("main")
+        last = history.entries[-1] if history.entries else None
         # A turn on tables starts from another prompt, which is in the cache already.
         toolbox, _ = notebook.toolbox((() if last.data else last.chosen) if last else None)
         offer = toolbox.offer()
-        messages = history.messages(last.system) if history and last else []
+        messages = history.messages(last.system) if last else []
         return Ask(
             [*messages, {"role": "user", "content": _NEXT_QUESTION}],
             notebook.settings(options.parse("chat", "", {}), mode),

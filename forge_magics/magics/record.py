@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ..chat.history import History
+from ..core.notes import Kind
 from ..display import blocks
 from ..display.output import publish
 from ..errors import InputError
@@ -20,8 +22,10 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
     elif word == "prune":
         if recorder is None:
             raise InputError("There is no recording to prune. Open one with %forge_record FILE.")
-        recorder.prune()
-        message = f"Dropped any entry of {recorder.name} that was not used since it was opened."
+        count = recorder.prune()
+        message = (
+            f"Dropped {count} unused {'entry' if count == 1 else 'entries'} of {recorder.name}."
+        )
     elif word in ("stop", "on", "start", "status"):
         raise InputError("%forge_record takes a file such as replies.jsonl, or off, or prune.")
     elif not word:
@@ -35,12 +39,14 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
         recorder = Recorder(arguments.target, policy_in_force(arguments.policy), varying)
         notebook.recorder = recorder
         cell = notebook.cells.current()
-        _rewind(notebook, f"{recorder.journal.path} {cell and cell[0]}")
+        lost = _rewind(notebook, f"{recorder.journal.path} {cell and cell[0]}")
+        if lost and not notebook.cells.is_run_all:
+            publish(blocks.note(Kind.REWOUND(count=lost)))
         message = f"Model replies go through the recording {recorder.name}. Tools run live."
     publish(blocks.line(message))
 
 
-def _rewind(notebook: Notebook, opening: str) -> None:
+def _rewind(notebook: Notebook, opening: str) -> int:
     """A second Run All starts from the conversations and the server that the first one had."""
     now = {name: history.copy() for name, history in notebook.histories.items()}
     histories, active = notebook.recording_starts.setdefault(
@@ -49,3 +55,8 @@ def _rewind(notebook: Notebook, opening: str) -> None:
     notebook.histories.clear()
     notebook.histories.update({name: history.copy() for name, history in histories.items()})
     notebook.servers.rewind(active)
+    return max(0, _turns(now) - _turns(histories))
+
+
+def _turns(histories: dict[str, History]) -> int:
+    return sum(len(history.entries) for history in histories.values())

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -68,12 +69,31 @@ class Roster:
         if server and (crash := server.crash()):
             watch.note(Kind.RESTARTING(crash=crash))
         # Attaching again is cheap, and picks up a new key or a restarted server.
-        if server is None or server.plan != plan or server.crash() or server.is_attached:
+        if server is None or server.plan != plan or server.crash() or not server.is_reusable:
+            old, server = server, Server(plan)
+            if old and old.running and not self._is_recording():
+                server.rehearse(watch)
             self.stop(name)
-            server = self.servers[name] = Server(plan)
+            self.servers[name] = server
         server.use(label, arguments.mode or "auto")
         self.commands[name], self.asked[name], self.active = command, asked, name
         return name
+
+    @contextlib.contextmanager
+    def undone_on_failure(self, name: str) -> Iterator[None]:
+        """The server of that name is then the one from before, started again when needed."""
+        old, active = self.servers.get(name), self.active
+        lines = dict(self.commands), dict(self.asked)
+        try:
+            yield
+        except BaseException:
+            if self.servers.get(name) is not old:
+                self.stop(name)
+                if old:
+                    self.servers[name] = Server(old.plan)
+                    self.servers[name].use(old.label, old.mode)
+            (self.commands, self.asked), self.active = lines, active
+            raise
 
     def stop(self, name: str) -> None:
         if server := self.servers.pop(name, None):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ..backends.registry import COMMANDS
 from ..core.events import Watch
 from ..display import blocks
 from ..display.blocks import Block
@@ -13,13 +14,12 @@ from .notebook import Notebook
 from .roster import DEFAULT, Roster
 
 _LOG_LINES = 60
-_COMMANDS = ("status", "logs", "models", "stop")
 
 
 def run(notebook: Notebook, arguments: Namespace) -> None:
     roster = notebook.servers
     command = (arguments.backend or "").lower()
-    if command in _COMMANDS:
+    if command in COMMANDS:
         return publish(_command(command, roster, arguments.name or arguments.model))
     is_bare = not any(value for name, value in vars(arguments).items() if name != "line")
     if is_bare and roster.active and not roster.is_rewound:
@@ -27,15 +27,11 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
         if server.running and not server.crash() and not notebook.recorder:
             return publish(_status(roster, roster.active))
         arguments = roster.asked[roster.active]
-    with transcribing(notebook.shell) as watch:
+    with transcribing(notebook.shell) as watch, roster.undone_on_failure(arguments.name or DEFAULT):
         name = roster.plan(arguments, watch)
         server = roster.named(name)
-        try:
-            if not notebook.recorder:
-                server.start(watch)
-        except BaseException:
-            roster.stop(name)
-            raise
+        if not notebook.recorder:
+            server.start(watch)
     if notebook.recorder or server.running is None:
         publish(blocks.line("The server starts only if the recording lacks a reply."))
     else:

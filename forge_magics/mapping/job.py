@@ -11,14 +11,17 @@ from typing import Any
 
 from ..chat.loop import TurnPlan, play
 from ..core.events import Event, Watch
-from ..core.messages import Prompt, Turn, new_turn
+from ..core.messages import Prompt, ToolCall, Turn, new_turn
 from ..core.notes import Note
+from ..core.settings import MAX_TOKENS, Settings
 from ..errors import (
     ApprovalError,
+    ContextError,
     InputError,
     ModelError,
     RecordingError,
     ServerDownError,
+    ServerError,
     ToolsRefusedError,
 )
 from ..modes.asking import Ask
@@ -29,7 +32,7 @@ from .prompts import RowPrompt
 
 MAX_CONCURRENCY = 256
 UNFINISHED = "The run stopped before this row was finished."
-_DOWN_IN_A_ROW = 5
+_FAULTS_IN_A_ROW, _FAULTS_AFTER_ANSWERS = 5, 25
 _MAX_NOTES = 10
 _SHORTFALLS = {
     "cut off": "The answer was cut off by the token limit. Raise --max-tokens.",
@@ -59,7 +62,11 @@ class Job:
         # Work for this thread, sent by the threads that wait on the server.
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._in_flight: dict[str, tuple[Watch, list[int]]] = {}
-        self._down = 0
+        self._faults = 0
+        self._has_answers = False
+        # A finished answer is the same under any token limit.
+        self._setup = self._setup_digest(plan.settings.but(max_tokens=MAX_TOKENS), keys.RULES)
+        self._first_setup = self._setup_digest(plan.settings, 1)
 
     def result(self) -> Any:
         return tables.build(self._source, self.columns, self.kinds)
@@ -74,12 +81,11 @@ class Job:
         """Whatever this raises, `result` holds the rows that were finished."""
         pool = ThreadPoolExecutor(self._concurrency, thread_name_prefix="forge-map")
         try:
-            setup = self._setup_digest()
             for number, row in enumerate(tables.rows_of(self._source, self._prompt.columns)):
                 # Two for each thread, so that none waits for this one to hand out work.
                 while len(self._in_flight) >= 2 * self._concurrency:
                     self._inbox.get()()
-                self._begin(number, row, setup, pool)
+                self._begin(number, row, pool)
                 report()
             while self._in_flight:
                 self._inbox.get()()
@@ -89,16 +95,15 @@ class Job:
                 watch.stop.request()
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _setup_digest(self) -> str:
+    def _setup_digest(self, settings: Settings, rules: int) -> str:
         """All but the prompt that an answer depends on."""
         plan, tools = self._plan, self._plan.toolbox.offer().tools
         messages = [*plan.history, {"role": "user", "content": ""}]
-        ask = Ask(messages, plan.settings, tools, schema=plan.schema, labels=plan.labels)
-        return keys.digest([keys.situation(plan.client._label, ask), keys.definitions(tools)])
+        ask = Ask(messages, settings, tools, schema=plan.schema, labels=plan.labels)
+        asked = keys.situation(plan.client._label, ask, rules)
+        return keys.digest([asked, keys.definitions(tools, rules)])
 
-    def _begin(
-        self, number: int, row: dict[Any, Any], setup: str, pool: ThreadPoolExecutor
-    ) -> None:
+    def _begin(self, number: int, row: dict[Any, Any], pool: ThreadPoolExecutor) -> None:
         try:
             prompt = self._prompt.fill(row, self._plan.tape is not None)
             if not prompt.text.strip():
@@ -107,7 +112,7 @@ class Job:
                 raise InputError("This row has no text to label.")
         except InputError as error:
             return self._set(number, {"error": str(error)})
-        key = keys.digest([setup, prompt.stand_in or prompt.text])
+        key = keys.digest([self._setup, prompt.stand_in.text if prompt.stand_in else prompt.text])
         if key in self._in_flight:
             self.repeated += 1
             return self._in_flight[key][1].append(number)
@@ -115,8 +120,11 @@ class Job:
         if first is not None:
             self.repeated += 1
             return self._set(number, {name: column[first] for name, column in self.columns.items()})
+        if answer is None and self._ledger.has_unsigned:
+            answer = self._ledger.unsigned(keys.digest([self._first_setup, prompt.text]))
         if answer is not None and (values := self._values(answer)):
             self.resumed += 1
+            self._ledger.note(key, number, answer)
             return self._set(number, values)
         watch = Watch(self._on_event)
         self._in_flight[key] = (watch, [number])
@@ -143,6 +151,10 @@ class Job:
             play(self._plan_for_row(watch), turn, watch)
             if shortfall := turn.steps[-1].shortfall:
                 raise ModelError(_SHORTFALLS[shortfall])
+            last_tries = {call.name: call for call in turn.calls}.values()
+            if undone := next((call for call in last_tries if _went_wrong(call, turn)), None):
+                cause = "was refused" if undone.status == "refused" else f"failed: {undone.error}"
+                raise ModelError(f"The call {undone} {cause}")
             self._ledger.save(key, turn.text)
         except BaseException as error:
             failure = error
@@ -181,8 +193,11 @@ class Job:
         for number in numbers:
             self._set(number, values)
         self._ledger.note(key, numbers[0], None if failure else turn.text)
-        self._down = self._down + 1 if isinstance(failure, ServerDownError) else 0
-        if self._down >= _DOWN_IN_A_ROW:
+        is_fault = isinstance(failure, ServerError) and not isinstance(failure, ContextError)
+        self._faults = self._faults + 1 if is_fault else 0
+        self._has_answers |= not failure
+        is_hopeless = isinstance(failure, ServerDownError) or not self._has_answers
+        if self._faults >= (_FAULTS_IN_A_ROW if is_hopeless else _FAULTS_AFTER_ANSWERS):
             raise ServerDownError(f"Stopped early; the finished rows are kept. {failure}")
 
     def _set(self, number: int, values: dict[str, Any]) -> None:
@@ -190,3 +205,10 @@ class Job:
             column[number] = values.get(name)
         self.done += 1
         self.failed += values.get("error") is not None
+
+
+def _went_wrong(call: ToolCall, turn: Turn) -> bool:
+    """An invalid try is only a slip if some other call was made good."""
+    if call.status == "invalid":
+        return not any(other.status == "done" for other in turn.calls)
+    return call.status != "done"

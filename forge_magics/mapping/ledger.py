@@ -4,38 +4,67 @@ from __future__ import annotations
 
 import sqlite3
 import weakref
+from typing import Any
 
 from ..storage.checkpoint import Checkpoint
 
 
 class Ledger:
+    """It holds the answers of every map that left rows undone."""
+
     def __init__(self) -> None:
         self._table = sqlite3.connect("", check_same_thread=False)
-        self._table.execute("create table seen (key text primary key, row, answer) without rowid")
+        self._table.execute(
+            "create table seen (key, maker, row, answer, filed, primary key (key, maker)) "
+            "without rowid"
+        )
         self._checkpoint: Checkpoint | None = None
+        self._maker, self.has_unsigned = "", False
         weakref.finalize(self, self._table.close)
 
-    def begin(self, checkpoint: str | None) -> None:
-        """Start a run. Answers from earlier runs stay, but not their row numbers."""
+    def begin(self, checkpoint: str | None, maker: str) -> None:
+        """Start a run. `maker` stands for the weights and the tools' code."""
         self._table.execute("update seen set row = null")
-        self._checkpoint = Checkpoint(checkpoint) if checkpoint else None
+        self._checkpoint, self._maker = Checkpoint(checkpoint) if checkpoint else None, maker
         if self._checkpoint:
-            # The file is the whole truth, so deleting it starts afresh.
-            self._table.execute("delete from seen")
-            for key, answer in self._checkpoint.answers():
-                self.note(key, None, answer)
+            # Deleting the file starts afresh.
+            self._table.execute("delete from seen where filed")
+            rows = ((k, by, _stored(answer)) for k, by, answer in self._checkpoint.answers())
+            self._table.executemany("replace into seen values (?, ?, null, ?, 1)", rows)
+        self.has_unsigned = bool(self._one("1 from seen where maker = ''"))
+
+    def finish(self) -> None:
+        """The run is whole, so running it again asks again."""
+        self._table.execute("delete from seen where row is not null or filed")
 
     def look_up(self, key: str) -> tuple[int | None, str | None]:
         """The row of this run that first had the prompt, and its answer from any run."""
-        found = self._table.execute("select row, answer from seen where key = ?", (key,))
-        row, answer = found.fetchone() or (None, None)
-        return row, None if answer is None else answer.decode(errors="surrogatepass")
+        found = self._one(
+            "row, answer, filed from seen where key = ? and maker = ?", key, self._maker
+        )
+        row, answer, is_filed = found or (None, None, True)
+        text = None if answer is None else answer.decode(errors="surrogatepass")
+        if text is not None and row is None and not is_filed:
+            self.save(key, text)
+        return row, text
 
-    def note(self, key: str, row: int | None, answer: str | None) -> None:
-        stored = None if answer is None else answer.encode(errors="surrogatepass")
-        self._table.execute("replace into seen values (?, ?, ?)", (key, row, stored))
+    def unsigned(self, key: str) -> str | None:
+        """An answer from a checkpoint that doesn't say what made it."""
+        found = self._one("answer from seen where key = ? and maker = ''", key)
+        return found[0].decode(errors="surrogatepass") if found and found[0] is not None else None
+
+    def note(self, key: str, row: int, answer: str | None) -> None:
+        values = (key, self._maker, row, _stored(answer), bool(self._checkpoint))
+        self._table.execute("replace into seen values (?, ?, ?, ?, ?)", values)
 
     def save(self, key: str, answer: str) -> None:
         """Safe from any thread."""
         if self._checkpoint:
-            self._checkpoint.add(key, answer)
+            self._checkpoint.add(key, self._maker, answer)
+
+    def _one(self, selection: str, *values: str) -> Any:
+        return self._table.execute(f"select {selection} limit 1", values).fetchone()
+
+
+def _stored(answer: str | None) -> bytes | None:
+    return None if answer is None else answer.encode(errors="surrogatepass")

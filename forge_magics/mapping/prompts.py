@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..chat.templates import Template, root_of, value_of
+from ..core.mentions import did_you_mean
 from ..core.messages import Prompt
 from ..errors import InputError
 
@@ -32,7 +33,10 @@ class RowPrompt:
         for name in self.columns:
             if name not in columns:
                 listed = ", ".join(map(repr, columns[:30]))
-                raise InputError(f"There is no column or variable {name!r}. The columns: {listed}.")
+                advice = did_you_mean(str(name), columns)
+                raise InputError(
+                    f"There is no column or variable {name!r}. The columns: {listed}.{advice}"
+                )
             if columns.count(name) > 1:
                 raise InputError(f"Several columns are named {name!r}. Rename all but one.")
 

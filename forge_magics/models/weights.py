@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
@@ -13,11 +14,12 @@ from pathlib import Path
 from ..core.events import Progress, Watch, WillDownload
 from ..core.notes import Kind
 from ..errors import InputError, ServerError
-from ..storage.files import cache_folder, replacing, short_hash
+from ..storage.files import cache_folder, cache_path, replacing, short_hash
 
 DEFAULT = "ibm-granite/granite-4.0-350m"
 # The same model, at half the download and with nothing to convert.
 READY_DEFAULT = "ibm-granite/granite-4.0-350m-GGUF:Q8_0"
+_SAMPLE_BYTES = 1 << 20
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.]+)?")
 
 
@@ -27,6 +29,17 @@ class HubRefusedError(ServerError):
 
 def is_local(model: str) -> bool:
     return os.path.exists(os.path.expanduser(model)) or model.lower().endswith(".gguf")
+
+
+def sample(model: str) -> str:
+    """A digest of the end of a local model's files, which is all weights."""
+    path = Path(model).expanduser()
+    digest = hashlib.sha256()
+    for file in [path] if os.path.isfile(path) else sorted(path.glob("*.safetensors")):
+        with file.open("rb") as stream:
+            stream.seek(max(0, file.stat().st_size - _SAMPLE_BYTES))
+            digest.update(stream.read())
+    return digest.hexdigest()
 
 
 def resolve(model: str | None, watch: Watch) -> Path:
@@ -63,7 +76,7 @@ def _default(watch: Watch) -> Path:
 
 
 def _remembered(name: str) -> Path | None:
-    pointer = cache_folder("names") / short_hash(name)
+    pointer = cache_path("names") / short_hash(name)
     file = Path(os.fsdecode(pointer.read_bytes())) if pointer.exists() else None
     return file if file and file.is_file() else None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,11 @@ from pydantic import BaseModel
 
 from ..core.events import Delta, Reading, Watch
 from ..core.labels import Labels
-from ..core.messages import Exchange, Message, Step, ToolCall, bare
+from ..core.messages import Exchange, Message, Step, ToolCall, Usage, bare
 from ..core.notes import Kind, Note
+from ..core.secrets import redacted
 from ..core.settings import Settings
+from ..errors import ContextError, ToolsRefusedError
 from ..models.families import family_of
 from ..tools.spec import ToolSpec
 from ..tools.vocabulary import Vocabulary
@@ -66,6 +69,8 @@ class Line:
         self.reasoning = Reasoning(self.family, self.capabilities, settings, watch)
         self.exchanges: list[Exchange] = []
         self.ran_out_of_room = False
+        # What was shown of the reply that is on its way.
+        self.streamed: dict[str, list[str]] = defaultdict(list)
         self._wire = wire
 
     def send(
@@ -84,14 +89,27 @@ class Line:
     ) -> Reply:
         splitter = StreamSplitter([tool.name for tool in tools])
 
+        raw: list[str] = []
+
         def on_delta(kind: Any, text: str) -> None:
+            raw.append(text)
             kind = show_as if kind == "text" else kind
             for part, piece in (splitter.feed(text) if kind == "text" else [(kind, text)]) or _HELD:
+                self.streamed[part].append(piece)
                 self.watch.emit(Delta(part, "" if part == "call" else piece))
 
         self.watch.emit(Reading())
-        reply = self._wire.complete(request, self.watch, on_delta)
-        self.exchanges.append(Exchange(purpose, reply.body, _raw(reply), reply.usage))
+        self.streamed.pop("text", None)
+        try:
+            reply = self._wire.complete(request, self.watch, on_delta)
+        except (ContextError, ToolsRefusedError):
+            raise
+        except BaseException:
+            asked = {"messages": request.messages, "tools": request.tools}
+            self.exchanges.append(Exchange(purpose, asked, "".join(raw), Usage()))
+            raise
+        self.streamed.pop("text", None)
+        self.exchanges.append(Exchange(purpose, _shown(reply, request), _raw(reply), reply.usage))
         used = reply.usage.prompt_tokens + reply.usage.completion_tokens
         context = self.capabilities.context
         reply.filled_context = bool(reply.cut_off and context and used >= context - 2)
@@ -155,6 +173,12 @@ def _malformed(fault: str) -> UnusableReplyError:
     return UnusableReplyError(
         "The reply held a call that could not be read", f"Your call could not be read. {fault}"
     )
+
+
+def _shown(reply: Reply, request: Request) -> dict[str, Any]:
+    if not request.settings.options:
+        return reply.body
+    return dict(redacted(reply.body))
 
 
 def _raw(reply: Reply) -> str:

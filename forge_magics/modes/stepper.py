@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from dataclasses import replace
 
-from ..core.events import Watch
+from ..core.events import Broken, Watch
 from ..core.messages import Step, bare
 from ..core.notes import Kind
 from ..errors import ContextError, ModelError, ToolsRefusedError
@@ -34,6 +34,16 @@ class Stepper:
     def step(self, ask: Ask, watch: Watch) -> Step:
         line = Line(self.wire, ask.settings, watch, self._probes)
         mode = self._mode(ask, line)
+        try:
+            return self._step(ask, mode, line, watch)
+        except BaseException:
+            if line.exchanges:
+                text, reasoning = ("".join(line.streamed[k]).strip() for k in ("text", "reasoning"))
+                step = Step(text, reasoning, mode=mode, model=line.capabilities.model)
+                watch.emit(Broken(replace(step, exchanges=line.exchanges, shortfall="cut off")))
+            raise
+
+    def _step(self, ask: Ask, mode: str, line: Line, watch: Watch) -> Step:
         try:
             step = _fitted(ask, mode, line)
         except ToolsRefusedError as refusal:

@@ -29,7 +29,7 @@ def nearest(takes: Iterable[Take], now: dict[str, Any]) -> Take | None:
 
     ranked = [(likeness(take), take) for take in takes]
     best = max((score for score, _ in ranked), default=None)
-    ties = itertools.islice((take for score, take in ranked if score == best), 200)
+    ties = (take for score, take in ranked if score == best)
 
     def wording(take: Take) -> float:
         before = str(take.asked.get("prompt"))[:300]

@@ -1,6 +1,7 @@
 """What a recorded reply is filed under: only what the user controls.
 
-This is part of the recording format: a change here makes stored recordings miss.
+This is part of the recording format. An entry names the rules that filed it, and is looked up by
+those. Under the first, an option or a default that is a secret was stored as it was.
 """
 
 from __future__ import annotations
@@ -9,11 +10,13 @@ import hashlib
 import json
 from typing import Any
 
-from ..core.messages import Message, about, question_span
+from ..core.messages import Message, StandIn, about, question_span
+from ..core.secrets import redacted
 from ..core.settings import Settings
 from ..modes.asking import Ask
 from ..tools.spec import ToolSpec, schema_of
 
+RULES = 2
 _KEYED_SETTINGS = ("mode", "think", "temperature", "seed", "max_tokens", "options")
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "format", "pattern")
 
@@ -22,32 +25,37 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
-def situation(label: str, ask: Ask) -> dict[str, Any]:
+def situation(label: str, ask: Ask, rules: int = RULES) -> dict[str, Any]:
     start, end = question_span(ask.messages)
-    earlier = [_said(m) for m in ask.messages[:start] if m["role"] != "system"]
+    earlier = [_said(m, rules) for m in ask.messages[:start] if m["role"] != "system"]
     return {
-        "prompt": "\n".join(map(_stable, ask.messages[start:end])),
-        "so_far": [line for message in ask.messages[end:] for line in _said(message)],
-        "system": "\n".join(_stable(m) for m in ask.messages[:start] if m["role"] == "system"),
+        "prompt": "\n".join(_stable(m, rules) for m in ask.messages[start:end]),
+        "so_far": [line for message in ask.messages[end:] for line in _said(message, rules)],
+        "system": "\n".join(
+            _stable(m, rules) for m in ask.messages[:start] if m["role"] == "system"
+        ),
         "model": label,
-        "options": _options(ask),
+        "options": _options(ask) if rules == 1 else redacted(_options(ask)),
         "history": f"{len(earlier)} messages #{digest(earlier)}" if earlier else "",
     }
 
 
-def _stable(message: Message) -> str:
-    stand_in = about(message).stand_in
-    return str(message["content"]) if stand_in is None else stand_in
+def _stable(message: Message, rules: int) -> str:
+    known = about(message).stand_in or StandIn.of(str(message["content"]))
+    return known.first if rules == 1 else known.text
 
 
-def _said(message: Message) -> list[str]:
+def _said(message: Message, rules: int) -> list[str]:
     if message["role"] == "tool":
-        return [f"{message.get('name')} -> {_stable(message)}"]
+        return [f"{message.get('name')} -> {_stable(message, rules)}"]
     calls = [
         f"{call['function']['name']}({json.dumps(call['function']['arguments'], sort_keys=True)})"
         for call in message.get("tool_calls", [])
     ]
-    return [*([f"{message['role']}: {_stable(message)}"] if message["content"] else []), *calls]
+    return [
+        *([f"{message['role']}: {_stable(message, rules)}"] if message["content"] else []),
+        *calls,
+    ]
 
 
 def _options(ask: Ask) -> dict[str, Any]:
@@ -71,9 +79,10 @@ def _options(ask: Ask) -> dict[str, Any]:
     return options
 
 
-def definitions(tools: list[ToolSpec]) -> dict[str, str]:
+def definitions(tools: list[ToolSpec], rules: int = RULES) -> dict[str, str]:
     """Each tool on one line. The variables that it could take by name are no part of it."""
-    return {tool.name: f"{_shape(tool._declared)} {tool.description}".strip() for tool in tools}
+    told = {t.name: t._first_told if rules == 1 else (t.description, t._declared) for t in tools}
+    return {name: f"{_shape(schema)} {text}".strip() for name, (text, schema) in told.items()}
 
 
 def _shape(schema: Any) -> str:

@@ -11,12 +11,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..core.messages import StandIn
 from ..errors import InputError, RecordingError
 from ..storage.journal import Entry
 from ..storage.recording import REPLY, StoredReply, journal_at
 from . import keys
 
 POLICIES = ("once", "replay", "record")
+_ALIKE, _NEXT = 200, 20
 
 # A notebook cell, and one execution of it.
 Origin = tuple[str, int] | None
@@ -33,6 +35,10 @@ class Take:
     @property
     def is_failure(self) -> bool:
         return "failure" in self.entry
+
+    @property
+    def rules(self) -> int:
+        return 1 if self.entry.get("rules", 1) == 1 else keys.RULES
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -62,16 +68,31 @@ class Recorder:
         # Under `record`, the old entries go only once there is a new one to replace them.
         self._stale, self.opened_with = (found, []) if policy == "record" else ([], found)
         self._by_key: defaultdict[str, list[Take]] = defaultdict(list)
+        self._by_prompt: defaultdict[str, list[Take]] = defaultdict(list)
         for take in self.opened_with:
             self._by_key[take.entry["key"]].append(take)
+            self._by_prompt[str(take.asked.get("prompt"))].append(take)
+        self.rules = sorted({keys.RULES, *(take.rules for take in self.opened_with)}, reverse=True)
+        self._next_unused = 0
         # By call id and text, for messages that pass through the user's hands as plain dicts.
-        self.stand_ins: dict[tuple[str | None, str], str] = {}
+        self.stand_ins: dict[tuple[str | None, str], StandIn] = {}
         self._lock = threading.Lock()
 
-    def find(self, key: str, tools: dict[str, str], is_random: bool) -> StoredReply | None:
+    def candidates(self, prompt: str) -> list[Take]:
+        """What a miss may be a change of: entries with its prompt, or else the next unused."""
+        takes = self.opened_with
+        with self._lock:
+            while self._next_unused < len(takes) and takes[self._next_unused].used:
+                self._next_unused += 1
+            start = min(self._next_unused, max(0, len(takes) - 1))
+        return self._by_prompt.get(prompt, [])[:_ALIKE] or takes[start : start + _NEXT]
+
+    def find(
+        self, key: str, tools: dict[str, str], rules: int, is_random: bool
+    ) -> StoredReply | None:
         """Entries for one question are taken in the order recorded, and then taken again."""
         with self._lock:
-            alike = self._by_key.get(key, ())
+            alike = [take for take in self._by_key.get(key, ()) if take.rules == rules]
             fitting = [take for take in alike if take.entry["tools"].items() <= tools.items()]
             fitting = [take for take in fitting if not take.is_failure] or fitting
             unused = (take for take in fitting if not take.used)
@@ -103,7 +124,7 @@ class Recorder:
             alike[:] = [take for take in alike if take not in replaced]
             alike.append(Take(entry, origin=origin, used=True))
 
-    def prune(self) -> None:
+    def prune(self) -> int:
         """Drop the entries that nothing has asked for since this recording was opened."""
         with self._lock:
             is_used = any(take.used for takes in self._by_key.values() for take in takes)
@@ -112,7 +133,14 @@ class Recorder:
                     "Nothing has used the recording yet. Run the notebook, then prune."
                 )
             unused = [take for take in self.opened_with if not take.used]
-            self._drop([] if self.policy == "replay" else unused)
+            if self.policy == "replay":
+                return 0
+            self._drop(unused)
+            for take in unused:
+                self._by_key[take.entry["key"]].remove(take)
+            self.opened_with = [take for take in self.opened_with if take.used]
+            self._next_unused = 0
+            return len(unused)
 
     def _drop(self, takes: list[Take]) -> None:
         unwanted = Counter(keys.digest(take.entry) for take in takes)

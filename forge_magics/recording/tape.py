@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ..core.events import Event, Watch, WillDownload
-from ..core.messages import ABOUT, About, Message, Step, ToolCall
-from ..core.notes import Kind
+from ..core.events import Aside, Event, Watch, WillDownload
+from ..core.messages import ABOUT, About, Message, StandIn, Step, ToolCall
+from ..core.notes import Kind, Note
 from ..errors import ContextError, ModelError, RecordingError, ServerError, ToolsRefusedError
 from ..modes.asking import Ask
 from ..storage.recording import StoredFailure, StoredReply
@@ -26,6 +26,8 @@ _FAILURES: dict[Literal["model", "tools", "server"], type[Exception]] = {
     "tools": ToolsRefusedError,
     "server": ServerError,
 }
+# These hold for one machine on one day, and not for whoever replays.
+_ONCE = (Kind.DOWNLOADING, Kind.DEFAULT_REFUSED)
 NO_ANSWER = fingerprint("(no answer)")
 
 
@@ -39,36 +41,46 @@ class Tape:
     keeps_failures: bool = False
     on_main_thread: Dispatch = right_here
 
-    def stand_in(self, call: ToolCall) -> str:
+    def stand_in(self, call: ToolCall) -> StandIn:
         """What a finished call's result is known by."""
         if call.name in self.recorder.varying:
-            known = "(varies)"
+            known = StandIn.of("(varies)")
         elif call._raised:
-            known = raised(call._raised)
+            known = StandIn.of(raised(call._raised))
         else:
             known = fingerprint(call.result if call.status == "done" else f"({call.status})")
         self.recorder.stand_ins[call.id, call.told] = known
         return known
 
     def step(self, label: str, ask: Ask, live: Callable[[Watch], Step], watch: Watch) -> Step:
-        asked = keys.situation(label, replace(ask, messages=list(map(self._known, ask.messages))))
-        key, tools = keys.digest(asked), keys.definitions(ask.tools)
+        ask = replace(ask, messages=list(map(self._known, ask.messages)))
         watch.note(Kind.FROM_RECORDING(name=self.recorder.name))
         is_random = ask.settings.temperature > 0 and ask.settings.seed is None
-        if reply := self.recorder.find(key, tools, is_random):
-            return _replayed(reply, watch)
+        for rules in self.recorder.rules:
+            key = keys.digest(keys.situation(label, ask, rules))
+            if reply := self.recorder.find(
+                key, keys.definitions(ask.tools, rules), rules, is_random
+            ):
+                return _replayed(reply, watch)
+        asked, tools = keys.situation(label, ask), keys.definitions(ask.tools)
         first_note = len(watch.notes)
         self._on_miss(asked, tools, watch)
 
         def keep(step: Step, failure: StoredFailure | None = None) -> Step:
+            watch.notes[first_note:] = [n for n in watch.notes[first_note:] if n.kind not in _ONCE]
             step = replace(step, noted=watch.notes[first_note:], recorded=True)
-            self.recorder.keep(
-                StoredReply(key, asked, tools, stored_step(step), failure), self.origin
-            )
+            step.fills_a_gap = bool(self.recorder.opened_with)
+            stored = stored_step(step)
+            reply = StoredReply(keys.digest(asked), asked, tools, stored, failure, keys.RULES)
+            self.recorder.keep(reply, self.origin)
             return step
 
+        def emit(event: Event) -> None:
+            self._guard_downloads(event)
+            watch.emit(Aside(event) if isinstance(event, Note) and event.kind in _ONCE else event)
+
         try:
-            step = live(watch.also(self._guard_downloads))
+            step = live(replace(watch, emit=emit))
         except (ModelError, ToolsRefusedError, ContextError, RejectedError) as error:
             if self.keeps_failures:
                 kind = next(name for name, cls in _FAILURES.items() if isinstance(error, cls))
@@ -83,7 +95,7 @@ class Tape:
         return {**message, ABOUT: About(stand_in=stand_in)}
 
     def _on_miss(self, asked: dict[str, Any], tools: dict[str, str], watch: Watch) -> None:
-        near = nearest(self.recorder.opened_with, asked)
+        near = nearest(self.recorder.candidates(asked["prompt"]), asked)
         changes = differences(near.entry, asked, tools) if near else {}
         if self.recorder.policy == "replay":
             details = "".join(f"\n  {name}:\n{change}" for name, change in changes.items())

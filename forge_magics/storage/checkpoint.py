@@ -13,11 +13,12 @@ class Checkpoint:
     def __init__(self, path: str) -> None:
         self._journal = Journal(path, "checkpoint", VERSION)
 
-    def answers(self) -> Iterator[tuple[str, str]]:
+    def answers(self) -> Iterator[tuple[str, str, str]]:
+        """Each key, what made its answer ("" if the entry doesn't say), and the answer."""
         for number, entry in self._journal.read():
             if not isinstance(entry.get("answer"), str):
                 raise self._journal.damaged(number)
-            yield entry["key"], entry["answer"]
+            yield entry["key"], str(entry.get("maker", "")), entry["answer"]
 
-    def add(self, key: str, answer: str) -> None:
-        self._journal.append({"key": key, "answer": answer})
+    def add(self, key: str, maker: str, answer: str) -> None:
+        self._journal.append({"key": key, "maker": maker, "answer": answer})

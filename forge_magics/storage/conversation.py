@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from ..core.messages import About, Step, Table, ToolCall, Turn
+from ..core.messages import About, StandIn, Step, Table, ToolCall, Turn
 from .journal import check_header, encoded
 from .steps import (
     StoredCall,
@@ -65,6 +65,7 @@ class StoredTurn:
     messages: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[int] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
+    error: str | None = None
 
 
 @dataclass
@@ -96,24 +97,23 @@ def stored_turn(turn: Turn) -> StoredTurn:
     messages = [dict(message) for message in turn.messages]
     for at, known in turn._about.items():
         if known.stand_in is not None:
-            messages[at]["stable"] = known.stand_in
+            messages[at]["stable"] = known.stand_in.text
     steps = [_stored_step(step) for step in turn.steps]
     repairs, warnings = repairs_among(turn._noted), warnings_among(turn._noted)
-    return StoredTurn(
-        turn.prompt, turn.text, steps, turn.notes, repairs, messages, warnings, turn.unsupported
-    )
+    stored = StoredTurn(turn.prompt, turn.text, steps, turn.notes, repairs, messages, warnings)
+    return replace(stored, unsupported=turn.unsupported, error=turn.error)
 
 
 def live_turn(stored: StoredTurn) -> Turn:
     turn = Turn(stored.prompt, stored.text, steps=[_live_step(step) for step in stored.steps])
     turn._keep_notes(live_notes(stored.notes, stored.repairs, stored.warnings))
-    turn.unsupported = stored.unsupported
+    turn.unsupported, turn.error = stored.unsupported, stored.error
     calls = {call.id: call for call in turn.calls}
     for message in map(dict, stored.messages):
         call = calls.get(message.get("tool_call_id", ""))
         known = About(call.status, call.handle) if call else About()
         if "stable" in message:
-            known = replace(known, stand_in=str(message.pop("stable")))
+            known = replace(known, stand_in=StandIn.of(str(message.pop("stable"))))
         turn._add(message, known)
     return turn
 

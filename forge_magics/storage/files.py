@@ -10,10 +10,23 @@ from pathlib import Path
 
 import platformdirs
 
+from ..errors import InputError
+
+
+def cache_path(name: str) -> Path:
+    return platformdirs.user_cache_path("forge-magics") / name
+
 
 def cache_folder(name: str) -> Path:
-    folder = platformdirs.user_cache_path("forge-magics") / name
-    folder.mkdir(parents=True, exist_ok=True)
+    """To write in."""
+    folder = cache_path(name)
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise InputError(
+            f"The cache folder {folder.parent} is read-only, or can't be made. "
+            "Make it writable, or on Linux set XDG_CACHE_HOME to a folder that is."
+        )
     return folder
 
 

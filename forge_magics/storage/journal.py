@@ -66,6 +66,11 @@ class Journal:
                 is_torn = entry is None and not line.endswith(b"\n") and line.startswith(b"{")
                 if is_torn and (has_header or self._header.startswith(line)):
                     return
+                if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>")):
+                    raise RecordingError(
+                        f"{self.path.name} has merge-conflict marks at line {number}. It was left "
+                        "alone: delete the marks, and keep the entries of both sides."
+                    )
                 if not has_header:
                     check_header(entry, self._kind, self._version, self.path.name)
                     has_header = True

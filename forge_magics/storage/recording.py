@@ -29,6 +29,8 @@ class StoredReply:
     tools: dict[str, Any]
     step: StoredStep
     failure: StoredFailure | None = None
+    # Which rules made `key`, `asked` and `tools`; see recording/keys.py.
+    rules: int = 1
 
 
 REPLY = TypeAdapter(StoredReply)

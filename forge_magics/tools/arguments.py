@@ -6,6 +6,7 @@ import contextlib
 import copy
 import inspect
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -101,6 +102,14 @@ def _fit(value: Any, schema: Schema, where: str, note: Callable[[Note], None]) -
             if isinstance(decoded := json.loads(value), list | dict):
                 note(Kind.DECODED_STRING(where=where))
                 value = decoded
+    formats = {option.get("format") for option in options}
+    if formats & {"date", "date-time"} and re.fullmatch(r"\d{1,8}", str(value)):
+        # pydantic would take it for seconds since 1970.
+        if len(digits := str(value)) < 8:
+            raise ValueError(f"{where} must be a date such as 2024-01-31, not {value!r}.")
+        meant = f"{digits[:4]}-{digits[4:6]}-{digits[6:]}"
+        note(Kind.READ_AS(written=value, meant=meant, where=where))
+        return meant
     if type(value) in (int, float) and "string" in kinds and not kinds & {"integer", "number"}:
         return str(value)
     for option in options:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import itertools
 import re
 import sys
 import types
@@ -16,6 +17,9 @@ from typing import Any
 # Stand-ins for methods whose meaning depends on how many arguments they get.
 PATH_REPLACE = "replace(path)"
 URLOPEN_WITH_BODY = "urlopen(url, body)"
+OPEN_TO_WRITE = "open(path, mode)"
+_OPENERS = ("open", "fdopen", "ZipFile", "File")
+_WRITING_MODE = re.compile(r"[bt]?([wax][bt+]{0,2}|r[bt]?\+[bt]?)(:\w+)?")
 _BY_ARGUMENTS: dict[Any, str] = {("replace", 1): PATH_REPLACE, ("urlopen", 2): URLOPEN_WITH_BODY}
 _UNKNOWN = "(value)"
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
@@ -72,6 +76,8 @@ def _chains(
         given = _positional_count(steps[at + 1 : at + 20], code)
         if stand_in := _BY_ARGUMENTS.get((name, given)):
             chains.append([_UNKNOWN, stand_in])
+        if name in _OPENERS and _is_given_a_writing_mode(steps[at + 1 : at + 40]):
+            chains.append([_UNKNOWN, OPEN_TO_WRITE])
         if not is_attribute:
             chain = list(imported.get(name, [_UNKNOWN if "FAST" in step.opname else name]))
             chains.append(chain)
@@ -81,6 +87,16 @@ def _chains(
                 chains.append(chain := [_UNKNOWN])
             chain.append(name)
     return chains
+
+
+def _is_given_a_writing_mode(steps: list[dis.Instruction]) -> bool:
+    given = itertools.takewhile(lambda step: not step.opname.startswith("CALL"), steps)
+    return any(
+        step.opname == "LOAD_CONST"
+        and isinstance(step.argval, str)
+        and _WRITING_MODE.fullmatch(step.argval)
+        for step in given
+    )
 
 
 def _constants(steps: list[dis.Instruction], code: types.CodeType) -> list[Any]:

@@ -133,7 +133,9 @@ def _size(frame: Any) -> str:
 
 def _corner(value: Any, rows: int) -> Any:
     if is_a(value, "numpy", "ndarray"):
-        return [value[at : at + 1].flat[:COLUMNS].ravel().tolist() for at in range(rows)]
+        lines = (value[at : at + 1].flat[:COLUMNS].ravel() for at in range(rows))
+        is_time = value.dtype.kind in "mM"
+        return [[*map(time_text, line)] if is_time else line.tolist() for line in lines]
     head = value.head(rows) if is_a(value, "polars", "DataFrame", "Series") else value.iloc[:rows]
     if not is_frame(head):
         head = head.to_frame("value" if head.name in (None, "") else head.name)
@@ -146,6 +148,13 @@ def _plain(dtype: Any) -> str:
     if name.startswith("interval"):
         return "interval"
     return next((word for starts, word in _PLAIN_TYPES if name.startswith(starts)), name[:_CELL])
+
+
+def time_text(value: Any) -> str:
+    """In nanoseconds, NumPy's dates and durations would come out as bare integers."""
+    is_fine = str(value.dtype).endswith("[ns]")
+    plain = (value.astype(f"{value.dtype.kind}8[us]") if is_fine else value).item()
+    return str(value if isinstance(plain, int | None) else plain)
 
 
 def cell_text(value: Any, limit: int = _CELL) -> str:

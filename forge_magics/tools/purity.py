@@ -23,6 +23,8 @@ _PLAIN_DATA = (str, bytes, int, float, tuple, list, dict, set, frozenset, type(N
 _ACTS = {
     *("append", "extend", "insert", "remove", "pop", "popitem", "clear", "update", "setdefault"),
     *("add", "discard", "sort", "reverse", "inplace", "setattr", "input", "print"),
+    # Its mode may be known only when it runs.
+    "open",
     *("plot", "hist", "boxplot"),
 }
 

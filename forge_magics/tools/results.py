@@ -61,6 +61,17 @@ def tell(value: Any, suffix: str = "", budget: int = frames.BUDGET) -> Told:
     return Told(text, table, cut)
 
 
+def public_fields(value: Any) -> dict[str, Any] | None:
+    """Those of a pydantic model or a dataclass, less any that it keeps out of sight."""
+    if isinstance(value, BaseModel):
+        declared = type(value).model_fields.items()
+        hidden = {name for name, field in declared if field.exclude or not field.repr}
+        return {name: inner for name, inner in value if name not in hidden}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}
+    return None
+
+
 def holds_nothing(value: Any) -> bool:
     """What a filter gives when it matches no row."""
     if frames.is_tabular(value) or isinstance(value, list | tuple | dict):
@@ -90,7 +101,11 @@ class _Budget:
     def plain(self, value: Any, depth: int) -> Any:
         self.left -= 1
         if isinstance(value, enum.Enum):
-            value = value.value
+            # A number that `auto()` gave says nothing without the name.
+            is_named = isinstance(value.value, str)
+            value = value.value if is_named else f"{value.name} ({value.value})"
+        if frames.is_a(value, "numpy", "datetime64", "timedelta64"):
+            value = frames.time_text(value)
         if frames.is_a(value, "numpy", "number", "bool_"):
             value = value.item()
         if isinstance(value, int) and value.bit_length() > 13_000:
@@ -106,10 +121,12 @@ class _Budget:
             value = FIGURE_DRAWN
         elif frames.is_tabular(value):
             value = frames.summary(value, frames.table(value))
-        elif isinstance(value, BaseModel):
+        elif (fields := public_fields(value)) is not None:
+            value = fields
+        elif isinstance(value, tuple) and hasattr(value, "_fields"):
+            value = dict(zip(value._fields, value, strict=True))
+        elif frames.is_a(value, "sqlite3", "Row"):
             value = dict(value)
-        elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-            value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
         if isinstance(value, Mapping):
             pairs = self._while_room(value.items())
             return {str(self.plain(k, depth + 1)): self.plain(v, depth + 1) for k, v in pairs}

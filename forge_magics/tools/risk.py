@@ -1,4 +1,4 @@
-"""The seat belt: does a function visibly do something that should be asked about first?"""
+"""Does a function visibly do something to ask about? effects.py watches for the rest."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import re
 import types
 from typing import Any
 
-from .bytecode import PATH_REPLACE, URLOPEN_WITH_BODY, references
+from .bytecode import OPEN_TO_WRITE, PATH_REPLACE, URLOPEN_WITH_BODY, references
 from .marks import marks_of
 from .signature import innermost
 
@@ -27,7 +27,7 @@ _RISKS = (
         "writes files",
         r"(os|posix|nt)\.(rename|renames|replace|f?truncate|write|mkdir|makedirs|chmod|chown"
         r"|symlink|link)|shutil\.(move|copy\w*|\w+_archive)|numpy\.save\w*|torch\.save"
-        r"|(pickle|joblib)\.dump|shelve\.open|tempfile\..*|.*\burlretrieve|(os|posix)\.open",
+        r"|(pickle|joblib)\.dump|shelve\.open|.*\burlretrieve",
         r"write_(text|bytes|csv|parquet|json|ndjson|excel|ipc|html|image|delta)|sink_\w+|touch"
         r"|to_(csv|parquet|excel|pickle|feather|hdf|netcdf|zarr|stata|file)|tofile|savefig|save"
         r"|mkdir|extractall|chmod|symlink_to|to_(json|html|latex|markdown|xml)",
@@ -43,7 +43,7 @@ _RISKS = (
     (
         "posts to the network",
         r"(requests|httpx|aiohttp|urllib3)\..*\b(put|patch|delete|request)|smtplib\..*|ftplib\..*",
-        r"post|sendall|sendto|sendmail|send_message|upload_file|put_object",
+        r"post|sendall|sendto|sendmail|send_message|(delete|terminate|upload|put)_\w+",
     ),
     (
         "evaluates code",
@@ -52,7 +52,6 @@ _RISKS = (
     ),
 )
 _HTTP_LIBRARIES = re.compile(r"requests|httpx|aiohttp|urllib")
-_WRITING_MODE = re.compile(r"[bt]?([wax][bt+]{0,2}|r[bt]?\+[bt]?)(:\w+)?")
 
 
 def risk_of(function: Any) -> str | None:
@@ -128,9 +127,7 @@ def _read(function: types.FunctionType, pending: list[Any]) -> str | None:
         if isinstance(kind, type) and kind.__module__ == function.__module__:
             pending += [_attribute(kind, attribute) for attribute in attributes & vars(kind).keys()]
     texts = {text for text in [*constants, *defaults] if isinstance(text, str)}
-    opens = any(re.search(r"\b(open|fdopen|ZipFile|File)$", name) for name in names)
-    takes_mode = "mode" in function.__code__.co_varnames
-    if opens and (takes_mode or any(_WRITING_MODE.fullmatch(text) for text in texts)):
+    if OPEN_TO_WRITE in attributes:
         return "writes files"
     if {"rename", PATH_REPLACE} & attributes and any(n.startswith("pathlib") for n in names):
         return "writes files"

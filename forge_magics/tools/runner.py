@@ -21,6 +21,7 @@ from . import results
 from .approval import Approval
 from .arguments import invoke, validate
 from .changes import FrameWatch
+from .effects import Stopped
 from .figures import figure_of, figures_in, is_image, open_figures
 from .spec import ToolSpec
 from .toolbox import Toolbox
@@ -37,7 +38,7 @@ def right_here(work: Callable[[], None]) -> None:
 
 @dataclass
 class Runner:
-    approve: Callable[[ToolSpec, ToolCall], bool] = field(default_factory=Approval)
+    approve: Approval = field(default_factory=Approval)
     # Entered around the function, to collect what it prints and draws into the call.
     observe: Callable[[ToolCall], AbstractContextManager[Any]] = contextlib.nullcontext
     on_main_thread: Dispatch = right_here
@@ -67,15 +68,19 @@ class Runner:
     def perform(self, spec: ToolSpec, call: ToolCall, values: dict[str, Any], watch: Watch) -> None:
         if spec.function is None:
             raise InputError(f"{spec.name} has no function to run. Give its ToolSpec function=.")
-        if not self.approve(spec, call):
+        if (approved := self.approve.of(spec, call)) is None:
             fail(call, "refused", _REFUSED)
             return
-        call.status = "running"
+        call.status, call._began = "running", True
         watch.emit(CallChanged(call))
         figures_before, frames = open_figures(), FrameWatch(spec, call, values)
         try:
-            with self.observe(call):
+            with self.observe(call), approved:
                 call.result = _settled(invoke(spec.function, values))
+        except Stopped as stop:
+            fail(call, "refused", _REFUSED)
+            if stop.args:
+                raise stop.args[0] from None
         except KeyboardInterrupt:
             fail(call, "interrupted", "The user interrupted this call.")
             raise
@@ -144,8 +149,8 @@ async def _drained(stream: AsyncIterator[Any]) -> list[Any]:
 async def _outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
     try:
         return await awaitable, None
-    except (SystemExit, KeyboardInterrupt) as error:
-        # Left alone, these two would stop the loop for every later tool.
+    except (SystemExit, KeyboardInterrupt, Stopped) as error:
+        # Left alone, these would stop the loop for every later tool.
         return None, error
 
 

@@ -11,13 +11,14 @@ import types
 import typing
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 import docstring_parser
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic.fields import FieldInfo
 
+from ..core.secrets import may_be_secret
 from ..errors import InputError
 from .frames import Frame
 from .schema import Schema, compact, model_of, without_null_defaults
@@ -40,6 +41,8 @@ class Signature:
     objects: dict[str, tuple[type, ...]] = field(default_factory=dict)
     # Parameters whose default only pydantic can supply, as in `n: int = Field(5)`.
     field_defaults: frozenset[str] = frozenset()
+    # The description and schema by which a recording under the first rules knows the tool.
+    first_told: tuple[str, Schema] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,18 @@ def read_signature(function: Callable[..., Any]) -> Signature:
     own_doc = getattr(function, "__dict__", {}).get("__doc__")
     doc = inspect.cleandoc(own_doc) if own_doc else inspect.getdoc(plain) or ""
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters)
-    return _build(_Source(doc, repr(described), open_ended, described))
+    built = _build(_Source(doc, repr(described), open_ended, described))
+    return replace(built, schema=_without_secrets(built.schema, getattr(plain, "__globals__", {})))
+
+
+def _without_secrets(node: Any, variables: dict[str, Any], name: str = "") -> Any:
+    if not isinstance(node, dict):
+        return [_without_secrets(n, variables) for n in node] if isinstance(node, list) else node
+    return {
+        key: value if key in ("default", "enum") else _without_secrets(value, variables, key)
+        for key, value in node.items()
+        if not (key == "default" and may_be_secret(name, value, variables))
+    }
 
 
 def _hint(parameter: inspect.Parameter, namespace: dict[str, Any]) -> Any:
@@ -157,7 +171,7 @@ def _build(source: _Source) -> Signature:
         schema["properties"].get(name, {}).setdefault("description", text)
     summary = " ".join(f"{doc.short_description or ''} {doc.long_description or ''}".split())
     supplied = frozenset(n for n, _, default in source.parameters if isinstance(default, FieldInfo))
-    return Signature(summary, schema, model, objects, supplied)
+    return Signature(summary, schema, model, objects, supplied, (summary, schema))
 
 
 def _inferred(name: str, documented: str | None, default: Any) -> Any:

@@ -31,8 +31,10 @@ class ToolSpec:
         self._known: Signature | None = None
         # Its results get a handle even if no tool takes one yet.
         self._is_kept = False
+        self._is_described = True
         if parameters is None and function is not None:
             self._known = read_signature(function)
+            self._is_described = bool(description)
             description, parameters = description or self._known.description, self._known.schema
         elif isinstance(parameters, type) and issubclass(parameters, BaseModel):
             schema = without_null_defaults(schema_of(parameters))
@@ -59,6 +61,13 @@ class ToolSpec:
     def _declared(self) -> Schema:
         """The parameters without the names of the variables that they could take."""
         return self._known.schema if self._known else self.parameters
+
+    @property
+    def _first_told(self) -> tuple[str, Schema]:
+        if not (self._known and self._known.first_told):
+            return self.description, self._declared
+        description, schema = self._known.first_told
+        return self.description if self._is_described else description, schema
 
     def _narrowed(self, parameters: Schema) -> ToolSpec:
         """The same tool, offered with other parameters."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PureWindowsPath
 from typing import Any
 
 from ..core.events import Watch
@@ -30,6 +31,7 @@ def capabilities_in(props: dict[str, Any], model: str, parameters: int | None) -
         continues="chat_template_caps" in props,
         constrains="chat_template_caps" in props,
         calls_in_text=in_text,
+        build=PureWindowsPath(props.get("model_path") or "").name,
     )
 
 

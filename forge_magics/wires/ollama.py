@@ -6,6 +6,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,7 @@ class OllamaWire(Wire):
             context=self._context,
             parameters=(shown.get("model_info") or {}).get("general.parameter_count"),
             continues="template" in shown,
+            build=" ".join(re.findall(r"sha256[-:](\w+)", shown.get("modelfile") or "")),
         )
 
     def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:

@@ -8,6 +8,7 @@ import functools
 import ipaddress
 import json
 import socket
+import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +21,7 @@ from ..errors import InputError, ServerDownError, ServerError
 
 BUSY_WAIT_SECONDS = 60
 _CONNECT_SECONDS = 10
+_SLACK = 0.1
 
 # Keys of the loopback servers that this process started, by port.
 own_keys: dict[int, str] = {}
@@ -140,26 +142,33 @@ class Transport:
         except IndexError:
             connection = _Connection(self.url)
         too_slow = f"The server took over {timeout:g} s to reply. Raise --timeout."
+        deadline = time.monotonic() + timeout
+        # httpx times each read, so a byte now and then would keep a request alive.
+        alarm = threading.Timer(timeout, connection.abort)
+        alarm.daemon = True
+        alarm.start()
         try:
             with watch.stop.aborting(connection.abort):
-                deadline = time.monotonic() + timeout
                 response = self._open(connection, path, watch, body, timeout)
                 with contextlib.closing(response):
                     for line in _split(response.iter_bytes()):
-                        if time.monotonic() > deadline:
-                            raise ServerError(too_slow)
+                        if time.monotonic() >= deadline:
+                            break
                         yield line
                 watch.stop.check()
+                if time.monotonic() >= deadline:
+                    raise ServerError(too_slow)
         except httpx.HTTPError as error:
             watch.stop.check()
-            if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
-                raise ServerError(too_slow) from None
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
                 raise ServerDownError(
                     f"Can't reach {self.address} ({error}). Start the server, or check the URL."
                 ) from None
-            raise self.cut_short() from None
+            raise (
+                ServerError(too_slow) if time.monotonic() >= deadline else self.cut_short()
+            ) from None
         finally:
+            alarm.cancel()
             self._idle.append(connection)
 
     def _open(
@@ -178,10 +187,11 @@ class Transport:
             headers=headers,
             extensions={"trace": connection.trace, "timeout": limits.as_dict()},
         )
-        give_up = time.monotonic() + min(timeout, BUSY_WAIT_SECONDS)
+        deadline = time.monotonic() + timeout
+        give_up = min(deadline, time.monotonic() + BUSY_WAIT_SECONDS)
         pause = 0.25
         while True:
-            response = _send(connection, request, watch)
+            response = _send(connection, request, watch, deadline)
             if response.is_success:
                 return response
             error = self.rejected(response.status_code, _error_body(response))
@@ -207,13 +217,18 @@ def _encode(body: dict[str, Any]) -> bytes:
         raise InputError(f"The request holds something that is not JSON: {error}.") from None
 
 
-def _send(connection: _Connection, request: httpx.Request, watch: Watch) -> httpx.Response:
+def _send(
+    connection: _Connection, request: httpx.Request, watch: Watch, deadline: float
+) -> httpx.Response:
     try:
         return connection.send(request)
     except (httpx.RemoteProtocolError, httpx.ReadError):
         # A server may close a kept connection just as we use it again.
         watch.stop.check()
-        if not isinstance(request.stream, httpx.ByteStream):
+        if (
+            not isinstance(request.stream, httpx.ByteStream)
+            or time.monotonic() >= deadline - _SLACK
+        ):
             raise
         return connection.send(request)
 

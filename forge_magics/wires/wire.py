@@ -13,9 +13,11 @@ from typing import Any, Literal
 from ..core.events import Watch
 from ..core.messages import Message, Usage
 from ..core.notes import Kind
+from ..core.secrets import masked
 from ..core.settings import Settings
 from ..errors import ContextError, InputError, ToolsRefusedError
 from . import rewrites
+from .inert import as_written, inert
 from .transport import RejectedError
 
 OnDelta = Callable[[Literal["text", "reasoning", "call"], str], None]
@@ -38,6 +40,8 @@ class Capabilities:
     # The template shows tools, but has no place for calls: those are text, both ways.
     calls_in_text: bool = False
     parses_calls: bool = True
+    # Whatever the server says that tells its weights from others of the same name.
+    build: str = ""
 
 
 def writes_calls_as_text(template: str, shows_tools: bool, shows_calls: bool) -> bool:
@@ -176,9 +180,13 @@ class Wire(abc.ABC):
 
     def read_ahead(self, request: Request, watch: Watch) -> None:
         """Put the prompt, up to the text of its last message, into the server's cache."""
+        self._read_ahead(self._worded(request, watch), watch)
+
+    def _worded(self, request: Request, watch: Watch) -> Request:
+        request = replace(request, messages=inert(request.messages), tools=inert(request.tools))
         if self.capabilities(watch).calls_in_text:
-            request = _rewriting(rewrites.with_calls_as_text)(request)
-        self._read_ahead(request, watch)
+            return _rewriting(rewrites.with_calls_as_text)(request)
+        return request
 
     def _read_ahead(self, request: Request, watch: Watch) -> None:
         """Only some servers can."""
@@ -194,8 +202,7 @@ class Wire(abc.ABC):
             if request.settings.think:
                 watch.note(Kind.CANNOT_THINK())
             request = _without_thinking(request)
-        if self.capabilities(watch).calls_in_text:
-            request = _rewriting(rewrites.with_calls_as_text)(request)
+        request = self._worded(request, watch)
         for known in self._quirks:
             if known.note is Kind.CANNOT_THINK and request.settings.think:
                 watch.note(Kind.CANNOT_THINK())
@@ -206,12 +213,17 @@ class Wire(abc.ABC):
                 reply = self._exchange(request, watch, on_delta)
                 break
             except RejectedError as error:
+                error.detail = masked(error.detail, request.settings.options)
                 if "Failed to parse input" in error.detail:
                     reply = Reply({"messages": request.messages}, error.detail, garbled=True)
                     break
                 request = self._adapted(request, error, watch)
         seconds = round(max(0, time.perf_counter() - started - reply.loading_seconds), 3)
         reply.usage = replace(reply.usage, requests=1, seconds=seconds)
+        reply.text = as_written(reply.text)
+        for call in reply.calls:
+            if isinstance(call.arguments, str):
+                call.arguments = as_written(call.arguments)
         return reply
 
     def _adapted(self, request: Request, error: RejectedError, watch: Watch) -> Request:

@@ -1,5 +1,6 @@
 """Splitting a whole reply into prose, reasoning and calls, in one pass from left to right."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -24,6 +25,10 @@ from .values import Unreadable
 MAX_FALSE_STARTS = 16
 
 _SENTENCE_SO_FAR = re.compile(r"(?<=\w )|(?<=[`\"'])")
+_WHOLE_JSON = re.compile(
+    r"\s*(?:<think>(?P<thoughts>(?:(?!</think>).)*)</think>\s*)?(?P<json>[{\[].*[}\]])\s*",
+    re.DOTALL,
+)
 _LONE_CLOSER = re.compile(any_of(LONE_REASONING_CLOSERS))
 
 
@@ -44,7 +49,16 @@ class Parsed:
 
 def parse_reply(text: str, tools: Tools) -> Parsed:
     """Parse a reply; `tools` maps each offered name to the JSON Schema of its parameters."""
-    return _ReplyParser(text, tools).parse()
+    text = text.replace("\r\n", "\n")
+    parsed = _ReplyParser(text, tools).parse()
+    if parsed.calls or parsed.fault or not (whole := _WHOLE_JSON.fullmatch(text)):
+        return parsed
+    try:
+        json.loads(whole["json"])
+    except (ValueError, RecursionError):
+        return parsed
+    # A tag inside one of its strings is text.
+    return Parsed(whole["json"], (whole["thoughts"] or "").strip())
 
 
 class _ReplyParser:
