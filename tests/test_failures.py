@@ -134,7 +134,8 @@ def test_rate_limits_pick_no_winner(nb, server):
 
 
 @pytest.mark.parametrize(
-    ("answer", "passes"), [("14", False), ("4.5", False), ("0.4", False), ("4.0.", True), ("4kg", True)]
+    ("answer", "passes"),
+    [("14", False), ("4.5", False), ("0.4", False), ("4.0.", True), ("4kg", True)],
 )
 def test_contains_takes_a_number_whole(nb, server, answer, passes):
     server.otherwise = answer

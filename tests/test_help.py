@@ -55,5 +55,7 @@ def test_conflict_marks_and_a_cache_that_cannot_be_written(nb, server, monkeypat
 
 
 def test_make_lab_serves_the_docs_beside_the_tutorials():
-    [line] = [line for line in (ROOT / "Makefile").read_text().splitlines() if "jupyter lab" in line]
+    [line] = [
+        line for line in (ROOT / "Makefile").read_text().splitlines() if "jupyter lab" in line
+    ]
     assert line.split()[2:] == ["--LabApp.default_url=/lab/tree/notebooks"]

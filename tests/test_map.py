@@ -120,7 +120,7 @@ def test_a_dead_server_stops_early_and_no_good_row_fails(nb, server):
     assert all(row["error"] for row in nb["out"][2:])
     assert len(server.requests) < 15
     server.otherwise = Refuse(500, "boom")
-    assert "Every row failed" in nb.fails("%%forge_map rows --into out\nOther {{text}}")
+    assert "Every row failed" in nb.fails("%%forge_map rows --limit 3 --into out\nOther {{text}}")
     assert nb["out"][0]["answer"] == "a"
 
 

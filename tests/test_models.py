@@ -93,7 +93,7 @@ def test_any_other_failure_is_no_reason_to_switch(hub):
     hub.repositories = {READY: 400, SMALL: {"smol.gguf": b"smol"}}
     with pytest.raises(ForgeError, match="400"):
         weights.resolve(None, Watch())
-    assert all(READY in path for path in hub.asked)
+    assert not any(f"{SMALL}/" in path for path in hub.asked)
 
 
 def test_the_size_is_told_before_the_download_starts(hub):

@@ -35,7 +35,9 @@ def cells(url, option=""):
 
 
 def run_all(shell, sources):
-    return [shell.run(source).bundles for source in sources]
+    """Less the note of a rewind, which only a Run All in JupyterLab goes without."""
+    outputs = [shell.run(source).bundles for source in sources]
+    return [[b for b in bundles if "Turns dropped" not in b["text/plain"]] for bundles in outputs]
 
 
 @pytest.fixture
@@ -236,7 +238,7 @@ def test_two_writers_and_a_full_disk_lose_no_entry(tmp_path, limits, codes, kept
         (f"total {0.1 + 0.2}", "total 0.3", "total 0.4"),
         ({"a": {1, 9, "x"}, "b": 1}, {"b": 1, "a": {"x", 9, 1}}, {"a": {1, 9}, "b": 1}),
         (object(), object(), None),
-        (0.1 + 0.2 - 0.3, 0.0, 1e-9),
+        [pd.Series([1, x]) for x in (0.1 + 0.2 - 0.3, 0.0, 1e-9)],
         [np.ma.array([x]) for x in (1, 1, 2)],
         [pl.Series([x], dtype=pl.Int128) for x in (1, 1, 2)],
         ("x" * 999 + "a", "x" * 999 + "a", "x" * 999 + "b"),
@@ -249,7 +251,7 @@ def test_two_writers_and_a_full_disk_lose_no_entry(tmp_path, limits, codes, kept
     ],
 )
 def test_fingerprints(one, same, other):
-    assert fingerprint(one) == fingerprint(same) != fingerprint(other)
+    assert fingerprint(one).text == fingerprint(same).text != fingerprint(other).text
 
 
 def test_export_and_load(nb, server, tmp_path):

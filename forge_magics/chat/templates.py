@@ -33,7 +33,8 @@ class Template:
         return [part for part in self._parts if not isinstance(part, str)]
 
     def fill(self, variables: Mapping[str, Any]) -> str:
-        return self.prompt(variables).text
+        """For an option. A recording knows one by its text, so a frame's summary can't change."""
+        return self.prompt(variables, budget=0).text
 
     def without(self, stand_in: str, variables: Mapping[str, Any]) -> str:
         """With `stand_in` for each slot that `variables` can't fill."""

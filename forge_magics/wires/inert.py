@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 # A server reads the whole prompt for control tokens. An invisible character breaks one up.
@@ -10,19 +11,27 @@ _BREAK = "\u200b"
 _TOKEN = r"[|｜][^\s<>]{1,40}>|/?s>|(?:start|end)_of_turn>|[be]os>"
 _MISTRAL = r"/?(?:INST|SYSTEM_PROMPT|TOOL_RESULTS|AVAILABLE_TOOLS)\]"
 _INSIDE_A_TOKEN = re.compile(rf"(?<=<)(?={_TOKEN})|(?<=\[)(?={_MISTRAL})")
-_BROKEN = re.compile(rf"{_BREAK}(?={_TOKEN}|{_MISTRAL})")
+_BROKEN = re.compile(rf"(?:{_BREAK}|\\u200b)(?={_TOKEN}|{_MISTRAL})")
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def inert(value: Any) -> Any:
-    if isinstance(value, str):
-        text = value if value.isascii() else _HALF_A_PAIR.sub("\ufffd", value)
-        return _INSIDE_A_TOKEN.sub(_BREAK, text) if "<" in text or "[" in text else text
-    if isinstance(value, dict):
-        return {inert(key): inert(inner) for key, inner in value.items()}
-    return [*map(inert, value)] if isinstance(value, list) else value
+    return _each_text(value, _broken_up)
 
 
-def as_written(reply: str) -> str:
+def as_written(reply: Any) -> Any:
     """A model that copies such a token copies the break too."""
-    return _BROKEN.sub("", reply)
+    return _each_text(reply, lambda text: _BROKEN.sub("", text))
+
+
+def _broken_up(text: str) -> str:
+    text = text if text.isascii() else _HALF_A_PAIR.sub("\ufffd", text)
+    return _INSIDE_A_TOKEN.sub(_BREAK, text) if "<" in text or "[" in text else text
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {_each_text(key, change): _each_text(it, change) for key, it in value.items()}
+    if isinstance(value, list):
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

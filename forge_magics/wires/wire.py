@@ -222,8 +222,7 @@ class Wire(abc.ABC):
         reply.usage = replace(reply.usage, requests=1, seconds=seconds)
         reply.text = as_written(reply.text)
         for call in reply.calls:
-            if isinstance(call.arguments, str):
-                call.arguments = as_written(call.arguments)
+            call.arguments = as_written(call.arguments)
         return reply
 
     def _adapted(self, request: Request, error: RejectedError, watch: Watch) -> Request:
