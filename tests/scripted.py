@@ -6,6 +6,7 @@ one script serves both modes.
 
 import contextlib
 import json
+import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ class Say:
     pause: float = 0
     piece: int = 7
     logprobs: list = field(default_factory=list)
+    # Sent as they are, on the OpenAI wire.
+    deltas: list = field(default_factory=list)
     # "drop" ends the stream early, "error" puts an error in it, and "hang" stalls it.
     fault: str = ""
 
@@ -31,6 +34,7 @@ class Refuse:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+    more: dict = field(default_factory=dict)
 
 
 def call(name, /, **arguments):
@@ -88,14 +92,18 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         script = self.server.script
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self.path.endswith(("/v1/chat/completions", "/api/chat")):
+        if not re.search(r"(/v1|/deployments/\w+)/chat/completions(\?|$)|/api/chat$", self.path):
             return self.do_GET()
         script.requests.append(body)
         script.headers.append({**self.headers, "path": self.path})
         reply = script.replies.pop(0) if script.replies else script.otherwise
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Refuse):
-            error = reply.message if self.path == "/api/chat" else {"message": reply.message}
+            error = (
+                reply.message
+                if self.path == "/api/chat"
+                else {"message": reply.message, **reply.more}
+            )
             return self.whole(reply.status, json.dumps({"error": error}), reply.headers)
         self.stream(Say(reply) if isinstance(reply, str) else reply, body)
 
@@ -137,6 +145,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _openai(say, pieces, calls):
     deltas = [{"reasoning_content": say.reasoning}, *({"content": piece} for piece in pieces)]
+    deltas += say.deltas
     for index, (name, arguments) in enumerate(calls):
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         head = {"index": index, "function": {"name": name, "arguments": text[:3]}}

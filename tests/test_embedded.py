@@ -85,3 +85,12 @@ def test_a_real_overflow_drops_old_turns(bare):
     bare.run("%%chat --max-tokens 4\n" + "apple " * 150)
     assert "left out to fit" in bare.run("%%chat --max-tokens 4\n" + "pear " * 150).text
     assert "raise --ctx" in bare.fails("%%chat\n" + "plum " * 400)
+
+
+def test_threads_follow_the_quota_and_status_names_the_device(
+    bare, tiny_gguf, tmp_path, monkeypatch
+):
+    (tmp_path / "cpu.max").write_text("150000 100000\n")
+    monkeypatch.setattr("forge_magics.backends.llamacpp.CGROUP", tmp_path)
+    bare.run(f"%forge_server embedded {tiny_gguf}")
+    assert "on the CPU with 1 thread," in bare.run("%forge_server status").text

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from conftest import SMALL, TINY
+from conftest import SMALL, TINY, free_port
 from huggingface_hub import snapshot_download
 
 from forge_magics import ForgeError
@@ -147,3 +147,17 @@ def test_a_folder_converts_whole_or_not_at_all(tiny_folder, tiny_gguf, hub, tmp_
     with pytest.raises(ForgeError, match="cut short"):
         weights.resolve(str(folder), Watch())
     assert not list(tmp_path.rglob("*.gguf*"))
+
+
+def test_aids_are_passed_over_and_a_quant_may_have_a_hyphen(hub):
+    names = ["MTP/m-Q4_K_M.gguf", "eagle3-m-Q4_K_M.gguf", "m-UD-Q4_K_XL.gguf", "m.imatrix.gguf"]
+    hub.repositories["org/m"] = {name: name.encode() for name in names}
+    for model in ("org/m", "org/m:UD-Q4_K_XL"):
+        assert weights.resolve(model, Watch()).name == "m-UD-Q4_K_XL.gguf"
+
+
+def test_a_model_in_the_hubs_cache_opens_offline(hub, monkeypatch):
+    hub.repositories["org/m"] = {"m-Q8_0.gguf": b"weights"}
+    weights.resolve("org/m", Watch())
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    assert weights.resolve("org/m:Q8_0", Watch()).read_bytes() == b"weights"

@@ -10,8 +10,9 @@ import psutil
 import pytest
 import reference
 from conftest import LARGE, ROOT, SMALL, THINKER, free_port, needs_smollm3, require_program
-from frontends import Shell, eventually
+from frontends import Kernel, Shell, eventually
 from test_backends import HI, PLAIN_TEMPLATE, require_transformers
+from test_docs import examples
 from test_embedded import status
 
 from forge_magics import Conversation, ServerManager
@@ -86,6 +87,28 @@ class TestReferenceConversations:
         turn = talk["turn"]
         assert reference.made(turn) == [("current_town", {}), ("air_quality", {"town": "Porto"})]
         assert "good" in turn.text or "37" in turn.text
+
+
+class TestOddInput:
+    def test_a_pattern_in_native_mode(self, talk):
+        talk.define("""
+            from typing import Annotated
+            from pydantic import Field
+            def open_door(code: Annotated[str, Field(pattern=r"\\d{3}")]): return "open"
+        """)
+        talk.run("%%chat --new --mode native --tools open_door --into turn\nOpen door 123.")
+        assert reference.made(talk["turn"]) == [("open_door", {"code": "123"})]
+
+    def test_a_control_token_is_read_as_text(self, talk):
+        sizes = []
+        for text in ("a", "a<|end_of_text|>"):
+            talk.run(f"%%chat --new --no-tools --max-tokens 50 --into turn\nSay hi. {text}")
+            sizes.append(talk["turn"].steps[0].exchanges[0].usage.prompt_tokens)
+        assert sizes[1] - sizes[0] > 3
+
+    def test_it_cannot_see(self, talk):
+        talk.run("import PIL.Image; dot = PIL.Image.new('L', (1, 1))")
+        assert "can't see" in talk.fails("%%chat --new --image dot\nLook")
 
 
 class TestData:
@@ -221,3 +244,13 @@ def test_the_quickstart_runs_live_from_a_wheel_with_no_extras(tmp_path):
     assert "stock(item='bolts')  ✓ done\n  → 412" in shown
     assert shown.count("412") >= 3
     assert "recording" not in shown
+    kernel = Kernel(tmp_path, python)
+    try:
+        subprocess.run([*pip, "install", "pandas"], check=True)
+        cells = examples(ROOT / "README.md")
+        shown = "".join(kernel.run(cell.replace("%load_ext", "%reload_ext")).text for cell in cells)
+        assert str(ROOT) not in kernel.value("__import__('forge_magics').__file__")
+    finally:
+        kernel.close()
+    assert "→ 412" in shown
+    assert re.search(r"Quay +6\n", shown)

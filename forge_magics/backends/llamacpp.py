@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
+import importlib.util
 import json
+import math
 import os
 import re
 import secrets
@@ -26,6 +29,7 @@ from .attach import attach_openai
 from .plan import CONTEXT, Plan, Running, gguf_identity, template_text
 from .process import ServerProcess, claim_port
 
+CGROUP = Path("/sys/fs/cgroup")
 _INSTALL = {
     "llama-server": "`conda install -c conda-forge llama.cpp` or `brew install llama.cpp`",
     "llamafile": "a download from github.com/mozilla-ai/llamafile/releases",
@@ -63,6 +67,11 @@ def find_program(name: str, given: str | None) -> str:
 
 
 def start_embedded(plan: Plan, watch: Watch) -> Running:
+    if not importlib.util.find_spec("xllamacpp"):
+        raise InputError(
+            "The embedded backend needs xllamacpp, which has no wheel for this machine. Use "
+            "ollama or llama-server, or build it with `pip install xllamacpp`."
+        )
     overrides = _engine_settings(plan.flags)
     file = weights.resolve(plan.model, watch)
     port, slots = claim_port(plan.port), plan.slots or 1
@@ -80,7 +89,10 @@ def start_embedded(plan: Plan, watch: Watch) -> Running:
         settings["chat_template"] = str(_clean_copy(template))
     engine = str(Path(__file__).with_name("engine.py"))
     command = [sys.executable, engine, json.dumps(settings | overrides)]
-    return _launch(command, port, _new_key(), file.stem, None, watch)
+    running = _launch(command, port, _new_key(), file.stem, None, watch)
+    assert running.process
+    running.device = "".join(re.findall("^computing on (.+)", running.process.log(5000), re.M))
+    return running
 
 
 def start_program(plan: Plan, watch: Watch) -> Running:
@@ -168,7 +180,17 @@ def _clean_copy(template: Path) -> Path:
 def _threads() -> int:
     cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
-    return int(min(cores, allowed))
+    return int(min(cores, allowed, _quota()))
+
+
+def _quota() -> float:
+    """The CPUs that a container may use. With more threads than that, the engine crawls."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with contextlib.suppress(OSError, ValueError):
+            quota, period = " ".join((CGROUP / name).read_text() for name in names).split()
+            if int(quota) > 0:
+                return max(1, int(quota) // int(period))
+    return math.inf
 
 
 def _engine_settings(flags: tuple[str, ...]) -> dict[str, Any]:

@@ -16,6 +16,13 @@ from .llamacpp import find_program
 from .plan import CONTEXT, Plan, Running, gguf_identity, template_text
 from .process import ServerProcess, claim_port
 
+_HEADER_BYTES = 1 << 25
+_CHATML = (
+    "{{ range $at, $it := .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}"
+    '{{ if ne (len (slice $.Messages $at)) 1 }}<|im_end|>\n{{ else if ne .Role "assistant" }}'
+    "<|im_end|>\n<|im_start|>assistant\n{{ end }}{{ end }}"
+)
+
 
 def start_ollama(plan: Plan, watch: Watch) -> Running:
     url = f"127.0.0.1:{plan.port}" if plan.port else plan.url
@@ -68,6 +75,11 @@ def _is_path(model: str) -> bool:
 
 
 def _import(plan: Plan, file: Path, wire: OllamaWire, watch: Watch) -> None:
+    if re.search(r"-\d{5}-of-\d{5}\.gguf$", file.name):
+        raise InputError(
+            f"{file.name} is one part of a split GGUF, which Ollama can't import. Join the parts "
+            "with `llama-gguf-split --merge`, or use the embedded backend."
+        )
     template_file = plan.template(gguf_identity(file), "gotmpl", watch)
     template = template_text(template_file) if template_file else None
     stat = file.stat()
@@ -76,3 +88,16 @@ def _import(plan: Plan, file: Path, wire: OllamaWire, watch: Watch) -> None:
     wire.model = f"{name}:forge-{version}"
     if not wire.has_model(watch):
         wire.create(file, template, watch)
+    if template is None and wire.lacks_a_template(watch):
+        wire.create(file, _template_for(file), watch)
+
+
+def _template_for(file: Path) -> str:
+    with file.open("rb") as stream:
+        own = stream.read(_HEADER_BYTES).partition(b"tokenizer.chat_template")[2][:30_000]
+    if b"<|im_start|>" not in own:
+        raise InputError(
+            f"This Ollama doesn't know the chat template of {file.name}, and would drop the system "
+            "prompt and the tools. Give --chat-template a Go template, or upgrade to Ollama 0.30."
+        )
+    return _CHATML

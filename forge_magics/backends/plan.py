@@ -92,6 +92,7 @@ class Running:
     wire: Wire
     address: str
     process: ServerProcess | None = None
+    device: str = ""
 
 
 def gguf_identity(file: Path) -> str:

@@ -14,7 +14,7 @@ from ..core.settings import MAX_STEPS
 from ..errors import InputError
 from ..tables.opening import opened
 from ..tools.runner import Runner
-from ..tools.spec import as_specs
+from ..tools.sources import as_specs
 from ..tools.toolbox import Toolbox
 from .history import Entry, History
 from .loop import TurnPlan

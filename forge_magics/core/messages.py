@@ -16,6 +16,12 @@ ABOUT = "_about"
 
 
 @dataclass(frozen=True)
+class Picture:
+    mime_type: str
+    base64: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class StandIn:
     """What a recording knows a text by, so that our wording may change."""
 
@@ -39,6 +45,7 @@ class About:
     # The result is zero, not a number, or has no items.
     is_empty: bool = False
     is_table: bool = False
+    pictures: tuple[Picture, ...] = ()
 
 
 def about(message: Message) -> About:
@@ -54,6 +61,7 @@ def bare(message: Message) -> Message:
 class Prompt:
     text: str
     stand_in: StandIn | None = None
+    pictures: tuple[Picture, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -250,7 +258,10 @@ class Turn:
 
 def new_turn(prompt: Prompt) -> Turn:
     turn = Turn(prompt.text)
-    turn._add({"role": "user", "content": prompt.text}, About(stand_in=prompt.stand_in))
+    turn._add(
+        {"role": "user", "content": prompt.text},
+        About(stand_in=prompt.stand_in, pictures=prompt.pictures),
+    )
     return turn
 
 

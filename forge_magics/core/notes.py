@@ -59,6 +59,8 @@ class Kind(enum.Enum):
         "the answer comes from what is known."
     )
     CUT_OFF = "The answer was cut off by the token limit. Raise --max-tokens."
+    CODE_BELOW = "The code is in a new cell below. It has not been run: read it first."
+    NO_CODE = "The answer holds no Python code, so no cell was added."
     BROKE_OFF = "The reply was cut off here."
     FOLLOWS = "This new cell follows {turns}. If it stands above one of them, Run All mends that."
     REPLACED = "--into replaced {name}, which was {what}."
@@ -88,6 +90,9 @@ class Kind(enum.Enum):
     PROMPT_MODE = "Using prompt mode: {reason}."
     NO_SCHEMA = "This server can't enforce a schema, so the answer is checked afterwards."
     NO_TOOL_CHOICE = "This server can't require a call, so the reply is checked afterwards."
+    NO_PATTERNS = "This server can't enforce a pattern, so that is checked afterwards."
+    NO_TEMPERATURE = "This model takes no temperature, so its replies may vary."
+    NO_EFFORT = "This model can't reason beside tools, so it was asked not to."
     SHORT_IDS = "This model wants 9-character call ids, so it gets those."
     NO_SYSTEM_ROLE = "This model has no system role, so that text leads the first message."
     ROLES_ALTERNATE = "This model wants roles to alternate, so neighbouring messages are joined."

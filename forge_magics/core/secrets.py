@@ -18,6 +18,7 @@ _LOOKS = re.compile(
     r"\b(sk|pk|hf|gh[pousr]|xox[abp]|glpat)[-_][\w-]{6}|://[^/\s:]*:[^/\s]+@|[?&]\w*(key|token)="
     r"|(?<![A-Za-z0-9])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{20}"
 )
+_QUOTED = re.compile(r"""(?:\b(?P<name>\w+) ?= ?)?(["'])(?P<text>[^"'\s]+)\2""")
 _SHORTEST = 4
 
 
@@ -39,6 +40,16 @@ def may_be_secret(name: str, value: Any, variables: Mapping[str, Any]) -> bool:
     names = (str(holder) for holder, held in holders if isinstance(held, str) and held == value)
     is_held = any(_NAME.search(each) or _KEY_NAME.search(each) for each in names)
     return is_held or is_secret(name, value) or bool(_LOOKS.search(value[:2000]))
+
+
+def without_keys(code: str) -> str:
+    """Source code without the quoted texts that look like keys, or are named as such."""
+
+    def mask(found: re.Match[str]) -> str:
+        is_hidden = is_secret(found["name"] or "", found["text"]) or _LOOKS.search(found["text"])
+        return found[0].replace(found["text"], MASK) if is_hidden else found[0]
+
+    return _QUOTED.sub(mask, code)
 
 
 def redacted(options: Any, name: str = "") -> Any:

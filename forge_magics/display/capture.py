@@ -12,7 +12,7 @@ from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
 
-from ..core.messages import ToolCall
+from ..core.messages import Picture, ToolCall
 from ..tools.figures import figure_of, figures_in, images_in, is_blank, open_figures
 
 MAX_PRINTED = 10_000
@@ -98,9 +98,22 @@ def capturing(shell: Any, call: ToolCall) -> Iterator[None]:
             if figure in open_figures():
                 sys.modules["matplotlib.pyplot"].close(figure)
         for image in images_in(call.result):
-            _add_image(call, "image/png", image.convert("RGBA")._repr_png_(), printed)
+            picture = picture_of(image)
+            if picture.mime_type in _IMAGE_TYPES:
+                _add_image(call, picture.mime_type, picture.base64, printed)
+            else:
+                printed.write(f"(a picture of type {picture.mime_type} is not shown)\n")
         printed.is_over = True
         call.printed = printed.getvalue() + ("\n(cut)" if printed.cut else "")
+
+
+def picture_of(value: Any) -> Picture:
+    """Of a figure or a PIL image."""
+    if isinstance(value, Picture):
+        return value
+    figure = figure_of(value)
+    png = value.convert("RGBA")._repr_png_() if figure is None else _png(figure)
+    return Picture("image/png", base64.b64encode(png).decode())
 
 
 def _png(figure: Any) -> bytes:

@@ -12,6 +12,7 @@ from traitlets import Bool, CaselessStrEnum, Float, Int
 from ..core import settings
 from ..errors import ForgeError
 from . import cells, completion, options
+from .mishaps import Mishaps
 from .order import CellTracker
 
 
@@ -37,6 +38,7 @@ class ForgeMagics(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._cells = CellTracker(shell)
+        self._mishaps = Mishaps(shell)
         self._notebook: Any = None
 
     def _run(self, module: str, magic: str, line: str, *cell: str) -> Any:
@@ -44,7 +46,7 @@ class ForgeMagics(Magics):
             if self._notebook is None:
                 from .notebook import Notebook
 
-                self._notebook = Notebook(self.shell, self, self._cells)
+                self._notebook = Notebook(self.shell, self, self._cells, self._mishaps)
             arguments = options.parse(magic, line, self.shell.user_ns)
             work = importlib.import_module(f".{module}", __name__).run
             return work(self._notebook, arguments, *cell)
@@ -65,6 +67,11 @@ class ForgeMagics(Magics):
     @_documented
     def forge_server(self, line: str) -> None:
         self._run("server", "forge_server", line)
+
+    @line_magic
+    @_documented
+    def forge_mcp(self, line: str) -> None:
+        self._run("mcp", "forge_mcp", line)
 
     @line_magic
     @_documented

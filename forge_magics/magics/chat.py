@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from ..chat.history import Entry, History
 from ..chat.loop import TurnPlan
-from ..chat.templates import Template
 from ..core.events import Watch
 from ..core.messages import new_turn
 from ..core.notes import Kind, Note
 from ..core.secrets import masked
-from ..display.output import transcribing
-from ..errors import InputError
+from ..display import blocks
+from ..display.output import publish, transcribing
 from ..tools.spec import format_tool
-from .notebook import Notebook, check_into, data_names, prompt_text, staying
+from .notebook import Notebook, check_into, data_names, staying
+from .prompting import code_in, prompt_of
 
 if TYPE_CHECKING:
     from ..tables.database import Tables
@@ -28,7 +28,8 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
     check_into(arguments)
     is_placed = notebook.cells.take_place()
     history = notebook.conversation_above(arguments.conversation)
-    with notebook.tables(data_names(arguments, history)) as tables:
+    data = () if _wants_only_words(arguments) else data_names(arguments, history)
+    with notebook.tables(data) as tables:
         plan, entry = _prepared(notebook, arguments, cell, history, tables)
         try:
             with transcribing(notebook.shell, typed=plan.schema is not None) as watch:
@@ -38,6 +39,16 @@ def run(notebook: Notebook, arguments: Namespace, cell: str) -> None:
                 _take_turn(notebook, arguments.conversation, history, plan, entry, watch)
         finally:
             notebook.store(arguments, entry.turn)
+    if arguments.code:
+        if code := code_in(entry.turn.text):
+            notebook.shell.set_next_input(blocks.printable(code), replace=False)
+        publish(blocks.note(Kind.CODE_BELOW() if code else Kind.NO_CODE()))
+
+
+def _wants_only_words(arguments: Namespace) -> bool:
+    """Asked about a function, a small model would call it."""
+    is_offered = arguments.tools or arguments.data or arguments.require_call
+    return (arguments.error or arguments.code) and not is_offered
 
 
 def _named(entries: list[Entry]) -> str:
@@ -72,11 +83,9 @@ def _prepared(
     notebook: Notebook, arguments: Namespace, cell: str, history: History, tables: Tables | None
 ) -> tuple[TurnPlan, Entry]:
     tape = notebook.tape(notebook.cells.current())
-    prompt = Template(prompt_text(cell)).prompt(notebook.shell.user_ns, tape is not None)
-    if not prompt.text.strip():
-        raise InputError("The prompt is empty. Write it on the lines below %%chat.")
+    prompt = prompt_of(notebook, arguments, cell)
     system, chosen = staying(arguments, history)
-    toolbox, skipped = notebook.toolbox(chosen, tables)
+    toolbox, skipped = notebook.toolbox(() if _wants_only_words(arguments) else chosen, tables)
     starts_default = not (notebook.servers.active or arguments.server)
     name = notebook.servers.pick(arguments.server)
     server = notebook.servers.named(name)
@@ -91,6 +100,7 @@ def _prepared(
         require_call=arguments.require_call,
         tape=tape,
         tables=tables,
+        checks=not _wants_only_words(arguments),
     )
     history.prepare(plan, system, arguments.new)
     offer = toolbox.offer()

@@ -16,6 +16,7 @@ from .options import MAGICS, option_names
 _NEXT_WORDS = {
     "%forge_server": (*BACKENDS, *COMMANDS),
     "%forge_history": ("clear", "export", "load"),
+    "%forge_mcp": ("stop",),
     "%forge_record": ("off", "prune"),
     "--mode": MODES,
     "--policy": ("once", "replay", "record"),

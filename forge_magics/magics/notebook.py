@@ -27,6 +27,7 @@ from ..tools.approval import Approval
 from ..tools.runner import Runner
 from ..tools.toolbox import Toolbox
 from . import discovery
+from .mishaps import Mishaps
 from .options import names_in
 from .order import CellTracker
 from .reading_ahead import ReadingAhead
@@ -34,11 +35,13 @@ from .roster import Roster
 
 if TYPE_CHECKING:
     from ..tables.database import Tables
+    from ..tools.mcp.connection import Connection
 
 
 class Notebook:
-    def __init__(self, shell: Any, config: Any, cells: CellTracker) -> None:
+    def __init__(self, shell: Any, config: Any, cells: CellTracker, mishaps: Mishaps) -> None:
         self.shell, self.config, self.cells = shell, config, cells
+        self.mishaps = mishaps
         self.servers = Roster(shell, lambda: self.recorder is not None)
         self.histories: dict[str, History] = {}
         # The conversations and the active server when each recording was first opened.
@@ -47,6 +50,7 @@ class Notebook:
         self.ledger: Ledger | None = None
         # Only to know them again, so that replacing our own result needs no note.
         self._stored: dict[str, int] = {}
+        self.mcp_servers: dict[str, Connection] = {}
         self._always: list[Any] = []
         self._reading_ahead = ReadingAhead(self)
 
@@ -108,10 +112,9 @@ class Notebook:
         self, chosen: tuple[str, ...] | None, tables: Tables | None = None
     ) -> tuple[Toolbox, dict[str, str]]:
         """The tools, and the reasons for skipping the functions that can't be tools."""
-        if chosen is None:
-            specs, skipped = discovery.discover(self.shell)
-        else:
-            specs, skipped = discovery.chosen_tools(self.shell, chosen), {}
+        served = {name: server.tools for name, server in self.mcp_servers.items()}
+        names = (discovery.ALL,) if chosen is None else chosen
+        specs, skipped = discovery.chosen_tools(self.shell, names, served)
         specs += [tables.tool] if tables else []
         return Toolbox(specs, self.shell.user_ns, chosen is not None), skipped
 
@@ -155,10 +158,14 @@ def data_names(arguments: Namespace, history: History) -> tuple[str, ...]:
     return () if arguments.data.lower() == "none" else names_in(arguments.data)
 
 
-def prompt_text(cell: str) -> str:
-    """The cell without the blank lines around it. Indentation stays."""
+def prompt_text(cell: str, with_directives: bool = False) -> str:
+    """The cell without the blank lines around it, and Quarto's `#|` lines. Indentation stays."""
     lines = cell.replace("\r\n", "\n").rstrip().split("\n")
-    return "\n".join(itertools.dropwhile(lambda line: not line.strip(), lines))
+
+    def is_no_text(line: str) -> bool:
+        return not line.strip() or (line.startswith("#|") and not with_directives)
+
+    return "\n".join(itertools.dropwhile(is_no_text, lines))
 
 
 def _backend_option(text: str) -> tuple[str, Any]:

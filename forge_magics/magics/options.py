@@ -29,9 +29,16 @@ def _word(metavar: str, help_text: str) -> dict[str, Any]:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--into": _value("VAR", "Store the result in a variable."),
     "--mode": {"choices": MODES, "type": str.lower, "help": "How tools reach the model."},
-    "--tools": _value("a,b", "Offer just these functions; `all` offers every one."),
+    "--tools": _value(
+        "a,b", "Offer just these functions, modules, objects or MCP servers; or `all`."
+    ),
     "--data": _value("a,b", "Frames, files or databases to query with SQL; `none` ends that."),
     "--no-tools": _flag("Offer no tools."),
+    "--error": _flag("Send the last exception, with its cell. The prompt may be empty."),
+    "--code": _flag("Put the answer's code in a new cell below, and don't run it."),
+    "--image": _value("X", "Send a picture: a file, a PIL image or a figure.", action="append"),
+    "server_name": _word("NAME", "A name for the server; or a .json file; or `stop`."),
+    "stopped": _word("WHICH", "After `stop`, the one server to stop."),
     "--dry-run": _flag("Show the calls that the model proposes; run none, and keep no turn."),
     "--require-call": _flag("The turn starts with a call, or the cell fails."),
     "--system": _value("TEXT", "The system prompt."),
@@ -97,7 +104,8 @@ MAGICS: dict[str, tuple[str, str]] = {
         f"The cell is the prompt. {_INSERTS}\n"
         "--system, --tools, --no-tools and --data stay for the conversation. "
         "Temperature defaults to 0.",
-        f"--conversation --new --dry-run --require-call --data --schema {_TURN}",
+        "--conversation --new --dry-run --require-call --data --schema --error --code --image "
+        + _TURN,
     ),
     "%forge_server": (
         "Start a backend or attach to one. Alone, start the default or show the active one.\n\n"
@@ -105,6 +113,12 @@ MAGICS: dict[str, tuple[str, str]] = {
         "Words after -- go to the server as they are.",
         "backend model --url --port --mode --ctx --slots --chat-template --api-key-env --name "
         "--program --tokenizer",
+    ),
+    "%forge_mcp": (
+        "Start an MCP server or attach to one, and offer its tools. Alone, show the servers.\n\n"
+        "NAME -- COMMAND... starts one, NAME --url URL attaches, and FILE.json reads mcpServers.\n"
+        "Here the timeout is for the start and for each call, and defaults to 60.",
+        "server_name stopped --url --api-key-env --timeout",
     ),
     "%forge_tools": ("List the functions that are tools, and why any other is not.", "tool"),
     "%forge_history": (
@@ -186,7 +200,7 @@ def parse(magic: str, line: str, variables: Mapping[str, Any]) -> argparse.Names
     from ..chat.templates import Template
 
     words, flags = split(line), []
-    if magic == "forge_server" and "--" in words:
+    if magic in ("forge_server", "forge_mcp") and "--" in words:
         words, flags = words[: words.index("--")], words[words.index("--") + 1 :]
     # Values are joined to their options first, so that inserted text can't become an option.
     joined: list[str] = []

@@ -73,6 +73,7 @@ def _status(roster: Roster, name: str) -> Block:
         f"{known.model} on the {server.plan.backend} backend",
         f"running at {server.running.address}" if process else f"at {server.running.address}",
         process and f"pid {process.pid}",
+        server.running.device and f"on {server.running.device}",
         f"{server.client.resolved_mode or server.mode} mode",
         known.context and f"context {known.context}",
     ]

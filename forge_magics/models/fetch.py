@@ -11,7 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import (
+    HfApi,
+    constants,
+    hf_hub_download,
+    snapshot_download,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import HfHubHTTPError
 from tqdm import tqdm
 
@@ -21,6 +27,8 @@ from .convert import QUANTIZATIONS, check_convertible, convert
 
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q8_0")
 _SMALL_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+# Files that go with a model and are none: projectors, importance matrices and drafts.
+_AIDS = re.compile(r"mmproj|imatrix\.gguf$|(^|/)(imatrix|mtp|eagle\d?|draft)[-_./]", re.IGNORECASE)
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 
 
@@ -32,14 +40,27 @@ def _size(count: int) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
 
 
+def _sizes(repository: str) -> dict[str, int]:
+    """With the hub out of reach, those of the files that some library has cached."""
+    try:
+        entries = HfApi().list_repo_tree(repository, recursive=True)
+        return {entry.path: entry.size for entry in entries if hasattr(entry, "size")}
+    except HfHubHTTPError:
+        raise
+    except Exception as unreachable:
+        try:
+            folder = Path(snapshot_download(repository, local_files_only=True))
+        except OSError:
+            raise unreachable from None
+        constants.HF_HUB_OFFLINE = True
+        files = filter(Path.is_file, folder.rglob("*"))
+        return {file.relative_to(folder).as_posix(): file.stat().st_size for file in files}
+
+
 def _from_hub(source: str, out: Path) -> Path:
     repository, _, quant = source.partition(":")
-    sizes = {
-        entry.path: entry.size
-        for entry in HfApi().list_repo_tree(repository, recursive=True)
-        if hasattr(entry, "size")
-    }
-    ggufs = [name for name in sizes if name.lower().endswith(".gguf") and "mmproj" not in name]
+    sizes = _sizes(repository)
+    ggufs = [name for name in sizes if name.lower().endswith(".gguf") and not _AIDS.search(name)]
     if ggufs:
         chosen = _choose(sorted(ggufs), quant, repository)
         return _download(repository, {name: sizes[name] for name in chosen})

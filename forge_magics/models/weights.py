@@ -20,7 +20,7 @@ DEFAULT = "ibm-granite/granite-4.0-350m"
 # The same model, at half the download and with nothing to convert.
 READY_DEFAULT = "ibm-granite/granite-4.0-350m-GGUF:Q8_0"
 _SAMPLE_BYTES = 1 << 20
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.]+)?")
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w.-]+)?")
 
 
 class HubRefusedError(ServerError):

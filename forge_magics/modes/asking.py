@@ -20,6 +20,7 @@ from ..errors import ContextError, ToolsRefusedError
 from ..models.families import family_of
 from ..tools.spec import ToolSpec
 from ..tools.vocabulary import Vocabulary
+from ..wires.pictures import Pictured
 from ..wires.wire import Reply, Request, Wire
 from .parsing import StreamSplitter, parse_arguments, parse_reply
 from .reasoning import Reasoning
@@ -69,6 +70,7 @@ class Line:
         self.reasoning = Reasoning(self.family, self.capabilities, settings, watch)
         self.exchanges: list[Exchange] = []
         self.ran_out_of_room = False
+        self.pictured: Pictured = ()
         # What was shown of the reply that is on its way.
         self.streamed: dict[str, list[str]] = defaultdict(list)
         self._wire = wire
@@ -77,7 +79,8 @@ class Line:
         self, purpose: str, request: Request, tools: list[ToolSpec], show_as: str = "text"
     ) -> Reply:
         """`show_as` is "text", "reasoning", or "call" for a reply that is not shown."""
-        request = replace(request, messages=[bare(message) for message in request.messages])
+        messages = [bare(message) for message in request.messages]
+        request = replace(request, messages=messages, pictured=self.pictured)
         return self.reasoning.reply(
             request,
             lambda asked: self._exchange(purpose, asked, tools, show_as),

@@ -6,7 +6,7 @@ import contextlib
 from dataclasses import replace
 
 from ..core.events import Broken, Watch
-from ..core.messages import Step, bare
+from ..core.messages import Step, about, bare
 from ..core.notes import Kind
 from ..errors import ContextError, ModelError, ToolsRefusedError
 from ..wires.wire import Wire
@@ -156,7 +156,10 @@ def _retried(ask: Ask, mode: str, line: Line) -> Step:
 def _once(ask: Ask, mode: str, line: Line) -> Step:
     if ask.labels:
         return label_step(ask, ask.labels, line)
-    if mode == "prompt" and _is_small(line):
+    asked = [(m["content"], about(m).pictures) for m in ask.messages if m["role"] == "user"]
+    line.pictured = tuple(asked) if any(pictures for _, pictures in asked) else ()
+    # The guided loop goes on from raw prompts, which hold no picture.
+    if mode == "prompt" and _is_small(line) and not line.pictured:
         return guided_step(ask, line)
     if ask.schema and (ask.must_answer or not ask.tools):
         return typed_step(ask, in_words(ask.messages), line)

@@ -65,7 +65,7 @@ def with_request(messages: list[Message], text: str) -> list[Message]:
     """End on a user message that holds `text`."""
     if messages[-1]["role"] != "user":
         return [*messages, {"role": "user", "content": text}]
-    return [*messages[:-1], {"role": "user", "content": f"{messages[-1]['content']}\n\n{text}"}]
+    return [*messages[:-1], {**messages[-1], "content": f"{messages[-1]['content']}\n\n{text}"}]
 
 
 def in_words(messages: list[Message]) -> list[Message]:

@@ -18,7 +18,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..core.messages import StandIn
+from ..core.messages import Picture, StandIn
 from ..tools.figures import figure_of
 from ..tools.frames import is_a, is_tabular
 from ..tools.results import public_fields
@@ -80,7 +80,7 @@ class _Speller:
             return hex(value) if value and value.bit_length() > 1000 else str(value)
         if isinstance(value, BaseException):
             return raised(type(value).__name__)
-        if figure_of(value) is not None:
+        if figure_of(value) is not None or isinstance(value, Picture):
             return "(figure)"
         if is_tabular(value):
             return self._table(value)

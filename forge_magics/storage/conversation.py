@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from ..core.messages import About, StandIn, Step, Table, ToolCall, Turn
+from ..core.messages import About, Picture, StandIn, Step, Table, ToolCall, Turn
 from .journal import check_header, encoded
 from .steps import (
     StoredCall,
@@ -61,7 +61,8 @@ class StoredTurn:
     steps: list[StoredRunStep] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     repairs: list[int] | None = None
-    # Chat messages. One with a stand-in holds it under "stable".
+    # Chat messages. One with a stand-in holds it under "stable", and pictures are under
+    # "pictures", each as its type and its Base64.
     messages: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[int] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
@@ -98,6 +99,8 @@ def stored_turn(turn: Turn) -> StoredTurn:
     for at, known in turn._about.items():
         if known.stand_in is not None:
             messages[at]["stable"] = known.stand_in.text
+        if known.pictures:
+            messages[at]["pictures"] = [[it.mime_type, it.base64] for it in known.pictures]
     steps = [_stored_step(step) for step in turn.steps]
     repairs, warnings = repairs_among(turn._noted), warnings_among(turn._noted)
     stored = StoredTurn(turn.prompt, turn.text, steps, turn.notes, repairs, messages, warnings)
@@ -114,7 +117,8 @@ def live_turn(stored: StoredTurn) -> Turn:
         known = About(call.status, call.handle) if call else About()
         if "stable" in message:
             known = replace(known, stand_in=StandIn.of(str(message.pop("stable"))))
-        turn._add(message, known)
+        pictures = tuple(Picture(*pair) for pair in message.pop("pictures", ()))
+        turn._add(message, replace(known, pictures=pictures))
     return turn
 
 

@@ -44,7 +44,8 @@ def _is_exempt(spec: ToolSpec) -> bool:
 def reason_to_ask(spec: ToolSpec) -> str | None:
     if _is_exempt(spec) or spec.function is None:
         return None
-    return "is marked confirm=True" if marks_of(spec.function).confirm else risk_of(spec.function)
+    marks = marks_of(spec.function)
+    return marks.why if marks.confirm else risk_of(spec.function)
 
 
 @dataclass

@@ -6,6 +6,7 @@ import itertools
 import sys
 from typing import Any
 
+from ..core.messages import Picture
 from .frames import is_a
 
 _LOOKED_AT = 20
@@ -42,7 +43,7 @@ def figures_in(value: Any) -> list[Any]:
 
 
 def is_image(value: Any) -> bool:
-    return is_a(value, "PIL.Image", "Image")
+    return isinstance(value, Picture) or is_a(value, "PIL.Image", "Image")
 
 
 def images_in(value: Any) -> list[Any]:

@@ -19,6 +19,12 @@ class Marks:
     description: str | None = None
     confirm: bool | None = None
     hidden: bool = False
+    why: str = "is marked confirm=True"
+
+
+def with_marks(function: F, marks: Marks) -> F:
+    setattr(function, _ATTRIBUTE, marks)
+    return function
 
 
 @overload
@@ -44,13 +50,12 @@ def tool(
 
     def mark(target: F) -> F:
         try:
-            setattr(target, _ATTRIBUTE, Marks(name, description, confirm, hidden))
+            return with_marks(target, Marks(name, description, confirm, hidden))
         except AttributeError:
             raise InputError(
                 f"@tool goes on a function of your own, not on {target!r}. "
                 "Its options are keywords, as in @tool(name=...)."
             ) from None
-        return target
 
     return mark if function is None else mark(function)
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
-import functools
 import inspect
 import itertools
-import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +17,7 @@ from ..errors import InputError
 from . import results
 from .approval import Approval
 from .arguments import invoke, validate
+from .awaiting import finished
 from .changes import FrameWatch
 from .effects import Stopped
 from .figures import figure_of, figures_in, is_image, open_figures
@@ -76,7 +74,7 @@ class Runner:
         figures_before, frames = open_figures(), FrameWatch(spec, call, values)
         try:
             with self.observe(call), approved:
-                call.result = _settled(invoke(spec.function, values))
+                call.result = _settled(invoke(spec.function, values), spec.function)
         except Stopped as stop:
             fail(call, "refused", _REFUSED)
             if stop.args:
@@ -120,18 +118,12 @@ def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
         watch.note(Kind.RESULT_CUT(name=call.name, limit=results.MAX_CHARACTERS))
 
 
-def _settled(result: Any) -> Any:
+def _settled(result: Any, function: Any) -> Any:
     """Finish the work that a coroutine or a generator has only promised."""
     if inspect.isasyncgen(result):
         result = _drained(result)
     if inspect.isawaitable(result):
-        future = asyncio.run_coroutine_threadsafe(_outcome(result), _private_loop())
-        try:
-            result, error = future.result()
-        finally:
-            future.cancel()
-        if error:
-            raise error
+        result = finished(result, function)
     if isinstance(result, Iterator) and type(result).__module__ in ("builtins", "itertools"):
         return list(itertools.islice(result, results.MAX_CHARACTERS))
     return result
@@ -144,18 +136,3 @@ async def _drained(stream: AsyncIterator[Any]) -> list[Any]:
         if len(items) == results.MAX_CHARACTERS:
             break
     return items
-
-
-async def _outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
-    try:
-        return await awaitable, None
-    except (SystemExit, KeyboardInterrupt, Stopped) as error:
-        # Left alone, these would stop the loop for every later tool.
-        return None, error
-
-
-@functools.cache
-def _private_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="forge-tools", daemon=True).start()
-    return loop

@@ -6,7 +6,9 @@ import enum
 import functools
 import inspect
 import math
+import operator
 import re
+import sys
 import types
 import typing
 import warnings
@@ -14,12 +16,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
-import docstring_parser
+import typing_extensions
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from ..core.secrets import may_be_secret
 from ..errors import InputError
+from . import docstrings
 from .frames import Frame
 from .schema import Schema, compact, model_of, without_null_defaults
 
@@ -50,6 +53,7 @@ class _Source:
     """All that a signature depends on. Equal sources share one signature."""
 
     doc: str
+    first_doc: str
     spelling: str
     open_ended: bool
     parameters: tuple[tuple[str, Any, Any], ...] = field(hash=False)
@@ -80,23 +84,27 @@ def read_signature(function: Callable[..., Any]) -> Signature:
             "it has only *args or **kwargs; name the parameters, or use functools.wraps"
         )
     plain = innermost(function)
+    first_doc = inspect.getdoc(plain) or ""
+    if not (inspect.isroutine(plain) or inspect.isclass(plain)):
+        plain = type(plain).__call__
     described = tuple(
         (p.name, _hint(p, getattr(plain, "__globals__", {})), _small(p.name, p.default))
         for p in named
         if p.name not in fixed
     )
     own_doc = getattr(function, "__dict__", {}).get("__doc__")
-    doc = inspect.cleandoc(own_doc) if own_doc else inspect.getdoc(plain) or ""
+    doc = (inspect.isfunction(plain) and plain.__doc__) or first_doc
+    doc, first_doc = (inspect.cleandoc(own_doc or each) for each in (doc, first_doc))
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters)
-    built = _build(_Source(doc, repr(described), open_ended, described))
-    return replace(built, schema=_without_secrets(built.schema, getattr(plain, "__globals__", {})))
+    built = _build(_Source(doc, first_doc, repr(described), open_ended, described))
+    return replace(built, schema=without_secrets(built.schema, getattr(plain, "__globals__", {})))
 
 
-def _without_secrets(node: Any, variables: dict[str, Any], name: str = "") -> Any:
+def without_secrets(node: Any, variables: dict[str, Any], name: str = "") -> Any:
     if not isinstance(node, dict):
-        return [_without_secrets(n, variables) for n in node] if isinstance(node, list) else node
+        return [without_secrets(n, variables) for n in node] if isinstance(node, list) else node
     return {
-        key: value if key in ("default", "enum") else _without_secrets(value, variables, key)
+        key: value if key in ("default", "enum") else without_secrets(value, variables, key)
         for key, value in node.items()
         if not (key == "default" and may_be_secret(name, value, variables))
     }
@@ -130,19 +138,26 @@ def _small(name: str, default: Any) -> Any:
 
 @functools.lru_cache(maxsize=1024)
 def _build(source: _Source) -> Signature:
-    try:
-        doc = docstring_parser.parse(source.doc)
-    except (IndexError, docstring_parser.ParseError):
-        doc = docstring_parser.Docstring()
-        doc.short_description = source.doc
-    documented = {name.strip(): p for p in doc.params for name in p.arg_name.split(",")}
+    names = [name for name, _, _ in source.parameters]
+    first, full = (
+        docstrings.summary_and_parameters(source.first_doc),
+        docstrings.in_full(source.doc, names, source.open_ended),
+    )
+    built = _built_with(source, full)
+    is_same = source.doc == source.first_doc and first.parameters.keys() == full.parameters.keys()
+    first_schema = built.schema if is_same else _built_with(source, first).schema
+    return replace(built, first_told=(first.summary, first_schema))
+
+
+def _built_with(source: _Source, doc: docstrings.Described) -> Signature:
     fields: dict[str, tuple[Any, Any]] = {}
     objects: dict[str, tuple[type, ...]] = {}
     descriptions: dict[str, str] = {}
     for name, hint, default in source.parameters:
-        entry = documented.get(name)
+        entry = doc.parameters.get(name)
         if hint is _EMPTY:
             hint = _inferred(name, entry.type_name if entry else None, default)
+        hint = _readable(hint, ())
         extras = typing.get_args(hint)[1:] if typing.get_origin(hint) is Annotated else ()
         texts = [extra for extra in extras if isinstance(extra, str)]
         if text := (texts[0] if texts else entry and entry.description):
@@ -153,11 +168,7 @@ def _build(source: _Source) -> Signature:
                 del objects[name]
                 continue
             if not objects[name]:
-                # pydantic reads typing's own TypedDict only from Python 3.12 on.
-                remedy = "; take TypedDict from typing_extensions" * typing.is_typeddict(hint)
-                raise InputError(
-                    f"the type of {name}, {_spelled(hint)}, has no JSON schema{remedy}"
-                )
+                raise InputError(f"the type of {name}, {_spelled(hint)}, has no JSON schema")
             hint = Annotated[(str, Field(), *(e for e in extras if isinstance(e, FieldInfo)))]
         fields[name] = (hint, ... if default is _EMPTY else default)
     try:
@@ -169,9 +180,32 @@ def _build(source: _Source) -> Signature:
         raise InputError(f"its parameters have no schema ({str(error).splitlines()[0]})") from None
     for name, text in descriptions.items():
         schema["properties"].get(name, {}).setdefault("description", text)
-    summary = " ".join(f"{doc.short_description or ''} {doc.long_description or ''}".split())
     supplied = frozenset(n for n, _, default in source.parameters if isinstance(default, FieldInfo))
-    return Signature(summary, schema, model, objects, supplied, (summary, schema))
+    return Signature(doc.summary, schema, model, objects, supplied)
+
+
+def _readable(hint: Any, inside: tuple[Any, ...]) -> Any:
+    """pydantic reads typing's own TypedDict only from Python 3.12 on."""
+    if sys.version_info >= (3, 12):
+        return hint
+    if typing.is_typeddict(hint):
+        if hint in inside:
+            return dict
+        fields = {
+            name: _readable(kind, (*inside, hint))
+            for name, kind in typing.get_type_hints(hint, include_extras=True).items()
+        }
+        optional: Any = typing_extensions.NotRequired
+        fields |= {name: optional[fields[name]] for name in hint.__optional_keys__}
+        make: Any = typing_extensions.TypedDict
+        return make(hint.__name__, fields)
+    given, origin = typing.get_args(hint), typing.get_origin(hint)
+    inner = tuple(_readable(argument, inside) for argument in given)
+    if all(new is old for new, old in zip(inner, given, strict=True)):
+        return hint
+    if origin in (typing.Union, types.UnionType):
+        return functools.reduce(operator.or_, inner)
+    return origin[inner if len(inner) > 1 else inner[0]]
 
 
 def _inferred(name: str, documented: str | None, default: Any) -> Any:

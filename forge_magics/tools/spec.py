@@ -69,6 +69,11 @@ class ToolSpec:
         description, schema = self._known.first_told
         return self.description if self._is_described else description, schema
 
+    def _renamed(self, name: str) -> ToolSpec:
+        twin = copy.copy(self)
+        twin.name = name
+        return twin
+
     def _narrowed(self, parameters: Schema) -> ToolSpec:
         """The same tool, offered with other parameters."""
         twin = copy.copy(self)
@@ -101,13 +106,11 @@ def as_spec(tool: Any) -> ToolSpec:
     if isinstance(tool, dict) and "name" in (entry := tool.get("function", tool)):
         return ToolSpec(entry["name"], entry.get("description", ""), entry.get("parameters"))
     if not callable(tool):
-        raise InputError(f"A tool is a function or a ToolSpec, not a {type(tool).__name__}.")
+        raise InputError(
+            f"A tool is a function or a ToolSpec, or a module, object, list or dict that holds "
+            f"some; not a {type(tool).__name__}."
+        )
     return ToolSpec.from_function(tool)
-
-
-def as_specs(tools: Any) -> list[ToolSpec]:
-    is_one = callable(tools) or isinstance(tools, ToolSpec | dict | str)
-    return [as_spec(tool) for tool in ([tools] if is_one else tools or [])]
 
 
 def format_tool(spec: ToolSpec | Callable[..., Any]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from ..core.notes import Kind, Note
 from ..errors import InputError
 from . import frames
 from .signature import innermost
-from .spec import ToolSpec, as_specs
+from .sources import as_specs
+from .spec import ToolSpec
 from .vocabulary import Vocabulary, columns_of, vocabulary_of
 
 KEPT_HANDLES = 5

@@ -31,6 +31,7 @@ def capabilities_in(props: dict[str, Any], model: str, parameters: int | None) -
         continues="chat_template_caps" in props,
         constrains="chat_template_caps" in props,
         calls_in_text=in_text,
+        sees=(props.get("modalities") or {}).get("vision"),
         build=PureWindowsPath(props.get("model_path") or "").name,
     )
 
@@ -53,7 +54,7 @@ class RawPrompts:
         self._cached = ""
 
     def _prompt(self, chat: dict[str, Any], watch: Watch) -> str:
-        shown = {name: chat[name] for name in _CHAT_FIELDS if name in chat}
+        shown = {name: chat[name] for name in ("model", *_CHAT_FIELDS) if name in chat}
         return str(self._transport.json("/apply-template", watch, shown, 60)["prompt"])
 
     def read_ahead(self, chat: dict[str, Any], watch: Watch) -> None:
@@ -63,9 +64,8 @@ class RawPrompts:
         while done < len(prompt):
             watch.stop.check()
             done += _SLICE_CHARACTERS
-            self._transport.json(
-                "/completion", watch, {"prompt": prompt[:done], "n_predict": 0}, 60
-            )
+            body = {"model": chat["model"], "prompt": prompt[:done], "n_predict": 0}
+            self._transport.json("/completion", watch, body, 60)
             self._cached = prompt[:done]
 
     def go_on(

@@ -14,8 +14,9 @@ from typing import Any
 import httpx
 
 from ..core.events import Progress, Watch
-from ..core.messages import Message, Usage
+from ..core.messages import Message, Picture, Usage
 from ..errors import ServerDownError, ServerError
+from .pictures import paired
 from .transport import RejectedError, Transport, parse_url
 from .wire import Capabilities, OnDelta, RawCall, Reply, Request, Token, Wire
 
@@ -54,6 +55,13 @@ class OllamaWire(Wire):
         except RejectedError as error:
             return not (error.status == 404 and "model" in error.detail)
         return True
+
+    def lacks_a_template(self, watch: Watch) -> bool:
+        """From 0.30 on, Ollama uses a GGUF's own."""
+        version = re.findall(r"\d+", str(self.transport.json("/api/version", watch)["version"]))
+        shown = self.transport.json("/api/show", watch, {"model": self.model}) or {}
+        is_old = [*map(int, version[:2])] < [0, 30]
+        return is_old and shown.get("template", "").strip() == "{{ .Prompt }}"
 
     def pull(self, watch: Watch) -> None:
         for event in self._events("/api/pull", {"model": self.model}, _TRANSFER_SECONDS, watch):
@@ -100,6 +108,7 @@ class OllamaWire(Wire):
             template=shown.get("template") or "",
             tools="tools" in listed if listed else None,
             think="thinking" in listed if listed else None,
+            sees="vision" in listed if listed else None,
             context=self._context,
             parameters=(shown.get("model_info") or {}).get("general.parameter_count"),
             continues="template" in shown,
@@ -144,7 +153,9 @@ class OllamaWire(Wire):
             options["seed"] = settings.seed
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": [_on_the_wire(message) for message in request.messages],
+            "messages": [
+                _on_the_wire(*pair) for pair in paired(request.messages, request.pictured)
+            ],
             "stream": True,
             "truncate": False,
             "shift": False,
@@ -176,7 +187,9 @@ def _blocks(file: Path, label: str, watch: Watch) -> Iterator[bytes]:
             yield block
 
 
-def _on_the_wire(message: Message) -> Message:
+def _on_the_wire(message: Message, pictures: list[Picture]) -> Message:
+    if pictures:
+        return {**message, "images": [picture.base64 for picture in pictures]}
     if message["role"] != "tool":
         return message
     return {("tool_name" if key == "name" else key): value for key, value in message.items()}

@@ -10,16 +10,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
+from urllib.parse import quote
 
 from ..core.events import Watch
-from ..core.messages import Message, Usage
+from ..core.messages import Message, Picture, Usage
 from ..errors import InputError, ServerDownError, ServerError
-from . import llamacpp
+from . import llamacpp, providers
+from .pictures import paired
 from .transport import RejectedError, Transport, parse_url
 from .wire import Capabilities, OnDelta, RawCall, Reply, Request, Token, Wire
-
-# Fields that some hosted services refuse by name, and what they take in their place.
-_STAND_INS = {"max_tokens": "max_completion_tokens", "stream_options": None}
 
 
 class OpenAIWire(Wire):
@@ -29,12 +28,16 @@ class OpenAIWire(Wire):
         super().__init__()
         address = parse_url(url)
         path = address.path.rstrip("/").removesuffix("/chat/completions")
-        versioned_elsewhere = not path.endswith("/v1") and re.search(r"/v\d", path)
+        # Azure names a deployment, and takes its version in the query.
+        deployment = re.search(r"/openai/deployments/([^/]+)", path)
+        versioned_elsewhere = not path.endswith("/v1") and (deployment or re.search(r"/v\d", path))
         self._api = "" if versioned_elsewhere else "/v1"
         self.transport = Transport(address.copy_with(path=path.removesuffix("/v1")), key)
-        self._model = model
+        self.transport.key_header = "api-key" if deployment else None
+        self._model = model or (deployment[1] if deployment else None)
         self._tools = tools
-        self._refused: set[str] = set()
+        self._rules: dict[providers.Rule, None] = {}
+        self._echoes = providers.Echoes()
         self._raw = llamacpp.RawPrompts(self.transport)
 
     def models(self, watch: Watch) -> list[str]:
@@ -53,7 +56,7 @@ class OpenAIWire(Wire):
         if not self._model:
             self._model = self._only_model(watch)
         try:
-            props = self.transport.json("/props", watch, timeout=60)
+            props = self._props(watch)
         except ServerError as error:
             # Only llama.cpp has /props, and a gateway may answer 401 for any unknown path.
             if isinstance(error, ServerDownError):
@@ -65,6 +68,17 @@ class OpenAIWire(Wire):
         name = _file_name(props.get("model_alias") or self._model)
         known = llamacpp.capabilities_in(props, name, self._parameters(watch))
         return known if self._tools is None else replace(known, tools=self._tools)
+
+    def _props(self, watch: Watch) -> Any:
+        """As a router of several models, llama.cpp must be told which."""
+        try:
+            props = self.transport.json("/props", watch, timeout=60)
+            if not (isinstance(props, dict) and props.get("role") == "router"):
+                return props
+        except RejectedError as error:
+            if error.status != 400:
+                raise
+        return self.transport.json(f"/props?model={quote(self._model or '')}", watch, timeout=600)
 
     def _parameters(self, watch: Watch) -> int | None:
         with contextlib.suppress(RejectedError):
@@ -83,36 +97,79 @@ class OpenAIWire(Wire):
             self._raw.read_ahead(self._body(request), watch)
 
     def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
-        reply = Reply(self._body(request))
+        body = self._body(request)
+        for rule in list(self._rules):
+            body = rule.adapt(body, self._echoes)
+        while True:
+            try:
+                return self._reply(body, request, watch, on_delta)
+            except RejectedError as error:
+                body = self._by_a_new_rule(body, error, watch)
+
+    def _by_a_new_rule(self, body: dict[str, Any], error: RejectedError, watch: Watch) -> Any:
+        """Judged by the body that was sent, since another thread may have learnt the rule since."""
+        is_about_a_field = error.status in (400, 422) and "context" not in error.detail
+        for rule in providers.RULES if is_about_a_field else ():
+            is_named = re.search(rule.refusal, error.detail, re.IGNORECASE)
+            if is_named and (adapted := rule.adapt(body, self._echoes)) != body:
+                self._rules[rule] = None
+                if rule.note:
+                    watch.note(rule.note())
+                return adapted
+        raise error
+
+    def _reply(
+        self, body: dict[str, Any], request: Request, watch: Watch, on_delta: OnDelta
+    ) -> Reply:
+        reply = Reply(body)
         try:
             if request.begun is not None:
-                return self._raw.go_on(reply.body, request, watch, on_delta)
+                return self._raw.go_on(body, request, watch, on_delta)
             self._read(reply, request, watch, on_delta)
-        except RejectedError as error:
-            named = {
-                name
-                for name, stand_in in _STAND_INS.items()
-                if name in reply.body and (stand_in or name) in error.detail
-            }
-            if (
-                error.status not in (400, 422)
-                or named <= self._refused
-                or "context" in error.detail
-            ):
-                raise
-            self._refused |= named
-            return self._exchange(request, watch, on_delta)
         except (AttributeError, KeyError, TypeError):
             raise ServerError(
                 f"{self.transport.address} doesn't speak the OpenAI protocol. Check the backend."
             ) from None
+        self._echoes.keep(reply)
+        names = (tool["function"]["name"] for tool in request.tools)
+        meant = {self._named(name): name for name in names}
+        for call in reply.calls:
+            call.name = meant.get(call.name, call.name)
         return reply
+
+    def _named(self, name: str) -> str:
+        """llama.cpp takes any name, and its small models do best with the real one."""
+        is_llamacpp = self._capabilities and self._capabilities.continues
+        return name if is_llamacpp else providers.safe_name(name)
+
+    def _tool(self, entry: dict[str, Any]) -> dict[str, Any]:
+        function = entry["function"]
+        return {**entry, "function": {**function, "name": self._named(function["name"])}}
+
+    def _on_the_wire(self, message: Message, pictures: list[Picture]) -> Message:
+        if pictures:
+            urls = ({"url": f"data:{it.mime_type};base64,{it.base64}"} for it in pictures)
+            shown = ({"type": "image_url", "image_url": url} for url in urls)
+            return {**message, "content": [{"type": "text", "text": message["content"]}, *shown]}
+        if message["role"] == "tool" and "name" in message:
+            return {**message, "name": self._named(message["name"])}
+        if "tool_calls" not in message:
+            return message
+        calls = [self._tool(call) for call in message["tool_calls"]]
+        for call in calls:
+            function = call["function"]
+            function["arguments"] = json.dumps(function["arguments"], ensure_ascii=False)
+            if extra := self._echoes.of(call)[1]:
+                call["extra_content"] = extra
+        return {**message, "tool_calls": calls}
 
     def _body(self, request: Request) -> dict[str, Any]:
         settings = request.settings
         body: dict[str, Any] = {
             "model": self._model,
-            "messages": [_on_the_wire(message) for message in request.messages],
+            "messages": [
+                self._on_the_wire(*it) for it in paired(request.messages, request.pictured)
+            ],
             "stream": True,
             "stream_options": {"include_usage": True},
             "temperature": settings.temperature,
@@ -123,7 +180,7 @@ class OpenAIWire(Wire):
         if settings.think is not None:
             body["chat_template_kwargs"] = {"enable_thinking": settings.think}
         if request.tools:
-            body["tools"] = request.tools
+            body["tools"] = [*map(self._tool, request.tools)]
             # llama.cpp alone defaults to one call a reply.
             if self._capabilities and self._capabilities.continues:
                 body["parallel_tool_calls"] = True
@@ -138,10 +195,6 @@ class OpenAIWire(Wire):
             body["stop"] = request.stop
         if request.top_tokens:
             body |= {"logprobs": True, "top_logprobs": request.top_tokens}
-        for name in self._refused:
-            value = body.pop(name)
-            if stand_in := _STAND_INS[name]:
-                body[stand_in] = value
         return body | settings.options
 
     def _chunks(self, body: dict[str, Any], timeout: float, watch: Watch) -> Iterator[Any]:
@@ -179,10 +232,12 @@ class OpenAIWire(Wire):
                 )
             for choice in (chunk.get("choices") or [])[:1]:
                 delta = choice.get("delta") or choice.get("message") or {}
-                if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+                content, thought = providers.words_and_thoughts(delta.get("content"))
+                thought = thought or delta.get("reasoning_content") or delta.get("reasoning") or ""
+                if thought:
                     reasoning.append(thought)
                     on_delta("reasoning", thought)
-                if content := delta.get("content"):
+                if content:
                     text.append(content)
                     on_delta("text", content)
                 for part in delta.get("tool_calls") or []:
@@ -215,19 +270,10 @@ def _add_call_part(
         calls.append(call)
     call.id = call.id or part.get("id") or ""
     call.name = call.name or function.get("name") or ""
+    call.extra = call.extra or part.get("extra_content")
     arguments = function.get("arguments")
     if arguments is not None:
         call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
-
-
-def _on_the_wire(message: Message) -> Message:
-    if "tool_calls" not in message:
-        return message
-    calls = []
-    for call in message["tool_calls"]:
-        arguments = json.dumps(call["function"]["arguments"], ensure_ascii=False)
-        calls.append({**call, "function": {**call["function"], "arguments": arguments}})
-    return {**message, "tool_calls": calls}
 
 
 def _file_name(model: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from typing import Any
 
 from ..core.messages import Message
 
@@ -54,4 +55,15 @@ def with_short_ids(messages: list[Message]) -> list[Message]:
         elif "tool_call_id" in message:
             message = {**message, "tool_call_id": short(message["tool_call_id"])}
         result.append(message)
+    return result
+
+
+def without_patterns(schema: Any) -> Any:
+    """Each `pattern` as part of a description, which no grammar is made of."""
+    if not isinstance(schema, dict):
+        return [*map(without_patterns, schema)] if isinstance(schema, list) else schema
+    result = {key: without_patterns(value) for key, value in schema.items()}
+    if isinstance(result.get("pattern"), str):
+        pattern = result.pop("pattern")
+        result["description"] = f"{result.get('description', '')} (pattern: {pattern})".strip()
     return result

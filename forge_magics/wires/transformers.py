@@ -72,6 +72,7 @@ class TransformersWire(Wire):
             parameters=self._model.num_parameters(),
             continues=True,
             parses_calls=False,
+            sees=False,
             calls_in_text=writes_calls_as_text(str(template), shows_tools, shows_calls),
         )
 

@@ -96,6 +96,8 @@ class Transport:
         self._key = (key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("The API key holds characters that no key has. Copy it again.")
+        # A header that carries the key too.
+        self.key_header: str | None = None
         self._idle: list[_Connection] = []
         self._urls: dict[str, httpx.URL] = {}
 
@@ -109,9 +111,13 @@ class Transport:
         return self._key or (own_keys.get(self.url.port or 0, "") if is_loopback(self.url) else "")
 
     def rejected(self, status: int, body: Any) -> RejectedError:
+        # Gemini wraps its error in a list, and OpenRouter keeps the provider's own apart.
+        body = body[0] if isinstance(body, list) and body else body
         error = body.get("error", body) if isinstance(body, dict) else body
         if isinstance(error, dict):
-            error = error.get("message") or error.get("detail") or json.dumps(error)
+            more = error.get("metadata")
+            raw = f": {more['raw']}" if isinstance(more, dict) and more.get("raw") else ""
+            error = f"{error.get('message') or error.get('detail') or json.dumps(error)}{raw}"
         detail = " ".join(str(error).split())
         for secret in filter(None, (self.key, self.url.password)):
             detail = detail.replace(secret, "[key]")
@@ -175,10 +181,13 @@ class Transport:
         self, connection: _Connection, path: str, watch: Watch, body: Any, timeout: float
     ) -> httpx.Response:
         if path not in self._urls:
-            self._urls[path] = self.url.copy_with(path=self.url.path.rstrip("/") + path)
+            page, _, query = path.partition("?")
+            url = self.url.copy_with(path=self.url.path.rstrip("/") + page)
+            self._urls[path] = url.copy_merge_params(query) if query else url
         headers = {"Content-Type": "application/json", "User-Agent": "forge-magics"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
+            headers |= {self.key_header: self.key} if self.key_header else {}
         limits = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
         request = httpx.Request(
             "GET" if body is None else "POST",
@@ -194,7 +203,9 @@ class Transport:
             response = _send(connection, request, watch, deadline)
             if response.is_success:
                 return response
-            error = self.rejected(response.status_code, _error_body(response))
+            error = self.rejected(response.status_code, said := _error_body(response))
+            if "insufficient_quota" in str(said):
+                raise ServerDownError(f"{str(error).rstrip('.')}. The account is out of credit.")
             if response.status_code in (401, 403):
                 raise ServerDownError(
                     f"{str(error).rstrip('.')}. Put the key in an environment variable "

@@ -18,6 +18,7 @@ from ..core.settings import Settings
 from ..errors import ContextError, InputError, ToolsRefusedError
 from . import rewrites
 from .inert import as_written, inert
+from .pictures import CANNOT_SEE, Pictured, without_data
 from .transport import RejectedError
 
 OnDelta = Callable[[Literal["text", "reasoning", "call"], str], None]
@@ -40,6 +41,7 @@ class Capabilities:
     # The template shows tools, but has no place for calls: those are text, both ways.
     calls_in_text: bool = False
     parses_calls: bool = True
+    sees: bool | None = None
     # Whatever the server says that tells its weights from others of the same name.
     build: str = ""
 
@@ -60,6 +62,7 @@ class Request:
     top_tokens: int = 0
     stop: tuple[str, ...] = ()
     must_call: bool = False
+    pictured: Pictured = ()
 
 
 @dataclass
@@ -79,6 +82,7 @@ class RawCall:
     id: str = ""
     name: str = ""
     arguments: Any = ""
+    extra: Any = None
 
 
 @dataclass
@@ -112,7 +116,13 @@ def _rewriting(rewrite: Callable[[list[Message]], list[Message]]) -> Callable[[R
     return lambda request: replace(request, messages=rewrite(request.messages))
 
 
+def _without_patterns(request: Request) -> Request:
+    tools = [rewrites.without_patterns(tool) for tool in request.tools]
+    return replace(request, tools=tools, schema=rewrites.without_patterns(request.schema))
+
+
 _QUIRKS = (
+    Quirk(r"grammar|schema conversion|pattern|regex", _without_patterns, Kind.NO_PATTERNS),
     Quirk(r"tool_choice", lambda request: replace(request, must_call=False), Kind.NO_TOOL_CHOICE),
     Quirk(
         r"support thinking|chat_template_kwargs|enable_thinking",
@@ -147,9 +157,15 @@ _QUIRKS = (
 )
 _OVERFLOW = re.compile(
     r"exceeds? the (available )?context|context (length|size|window).{0,30}(exceed|is \d)"
-    r"|maximum context|prompt is too long|longer than the maximum|exceed_context",
+    r"|maximum context|prompt is too long|longer than the maximum|exceed_context"
+    r"|context the overflows|greater than the context length|exceeds the maximum number of tokens",
     re.IGNORECASE,
 )
+_UNREADABLE = re.compile(
+    r"Failed to parse input|does not match the expected [\w-]+ format|error parsing tool call"
+    r"|failed to parse (JSON|tool call)|XML syntax error"
+)
+_BLIND = re.compile(r"image|vision|multi-?modal|mmproj", re.IGNORECASE)
 _TOOLS_REFUSED = re.compile(
     r"(not|n't) support (native )?(tool|function)|requires? --jinja|enable-auto-tool-choice"
     r"|\b(tools?|tool[ _](use|call\w*|choice)|function call\w*)\W+(is |are )?"
@@ -184,6 +200,7 @@ class Wire(abc.ABC):
 
     def _worded(self, request: Request, watch: Watch) -> Request:
         request = replace(request, messages=inert(request.messages), tools=inert(request.tools))
+        request = replace(request, pictured=tuple((inert(q), it) for q, it in request.pictured))
         if self.capabilities(watch).calls_in_text:
             return _rewriting(rewrites.with_calls_as_text)(request)
         return request
@@ -202,6 +219,8 @@ class Wire(abc.ABC):
             if request.settings.think:
                 watch.note(Kind.CANNOT_THINK())
             request = _without_thinking(request)
+        if request.pictured and self.capabilities(watch).sees is False:
+            raise InputError(CANNOT_SEE)
         request = self._worded(request, watch)
         for known in self._quirks:
             if known.note is Kind.CANNOT_THINK and request.settings.think:
@@ -214,12 +233,13 @@ class Wire(abc.ABC):
                 break
             except RejectedError as error:
                 error.detail = masked(error.detail, request.settings.options)
-                if "Failed to parse input" in error.detail:
+                if _UNREADABLE.search(error.detail):
                     reply = Reply({"messages": request.messages}, error.detail, garbled=True)
                     break
                 request = self._adapted(request, error, watch)
         seconds = round(max(0, time.perf_counter() - started - reply.loading_seconds), 3)
         reply.usage = replace(reply.usage, requests=1, seconds=seconds)
+        reply.body = without_data(reply.body) if request.pictured else reply.body
         reply.text = as_written(reply.text)
         for call in reply.calls:
             call.arguments = as_written(call.arguments)
@@ -228,6 +248,8 @@ class Wire(abc.ABC):
     def _adapted(self, request: Request, error: RejectedError, watch: Watch) -> Request:
         if _OVERFLOW.search(error.detail):
             raise ContextError(error.detail) from None
+        if request.pictured and _BLIND.search(error.detail):
+            raise InputError(f"{CANNOT_SEE} ({error.detail})") from None
         is_about_choice = request.must_call and "tool_choice" in error.detail
         if request.tools and _TOOLS_REFUSED.search(error.detail) and not is_about_choice:
             raise ToolsRefusedError(f"the server refused tools ({error.detail})") from None

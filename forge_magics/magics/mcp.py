@@ -1,0 +1,86 @@
+"""`%forge_mcp`."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from ..backends.plan import Plan
+from ..core.mentions import did_you_mean
+from ..display import blocks
+from ..display.blocks import Block
+from ..display.output import publish
+from ..errors import InputError
+from ..tools.mcp.config import Address, addresses_in
+from ..wires.transport import parse_url
+from .notebook import Notebook
+
+_SECONDS = 60
+_NOISY = "It also printed text that is no MCP message on its standard output, which was ignored."
+
+
+def run(notebook: Notebook, arguments: Namespace) -> None:
+    word, is_located = arguments.server_name or "status", arguments.url or arguments.flags
+    if word.lower() == "stop" and not is_located:
+        return _stop(notebook, arguments.stopped)
+    if arguments.stopped:
+        raise InputError("The command goes after --, as in %forge_mcp NAME -- COMMAND.")
+    if word.lower() == "status" and not is_located:
+        shown = [_status(notebook, name) for name in notebook.mcp_servers]
+        return publish(blocks.stack(shown) or blocks.line("No MCP server is connected."))
+    if arguments.timeout is not None and not 0 < arguments.timeout <= 1e6:
+        raise InputError("--timeout must be a positive number up to a million.")
+    is_file = word.lower().endswith(".json") and not is_located
+    listed = addresses_in(Path(word).expanduser()) if is_file else {word: _address(arguments)}
+    for given, address in listed.items():
+        name = re.sub(r"[^\w.-]", "_", given)
+        _connect(notebook, name, address, arguments.timeout or _SECONDS)
+        publish(_status(notebook, name))
+
+
+def _address(arguments: Namespace) -> Address:
+    if not arguments.server_name or bool(arguments.url) == bool(arguments.flags):
+        raise InputError("%forge_mcp takes NAME -- COMMAND, NAME --url URL, a .json file, or stop.")
+    key = Plan(api_key_env=arguments.api_key_env, backend="openai").key()
+    if arguments.url:
+        headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
+        return Address(url=str(parse_url(arguments.url)), headers=headers)
+    command, *words = arguments.flags
+    return Address(command=command, args=words, env={arguments.api_key_env: key} if key else {})
+
+
+def _connect(notebook: Notebook, name: str, address: Address, timeout: float) -> None:
+    old = notebook.mcp_servers.get(name)
+    if old and old.address == address and old.answers():
+        old.timeout = timeout
+        return
+    if not (importlib.util.find_spec("mcp") and importlib.util.find_spec("httpx2")):
+        raise InputError("MCP needs Python 3.11 and its extra: pip install 'mcp>=2.4,<3'.")
+    from ..tools.mcp.connection import Connection
+
+    notebook.mcp_servers[name] = Connection(name, address, timeout)
+    if old:
+        old.close()
+
+
+def _stop(notebook: Notebook, name: str | None) -> None:
+    servers = notebook.mcp_servers
+    if name and name not in servers:
+        raise InputError(f"There is no MCP server {name}.{did_you_mean(name, servers)}")
+    names = [name] if name else list(servers)
+    for each in names:
+        servers.pop(each).close()
+    publish(
+        blocks.line(f"Stopped: {', '.join(names)}." if names else "No MCP server is connected.")
+    )
+
+
+def _status(notebook: Notebook, name: str) -> Block:
+    server = notebook.mcp_servers[name]
+    if not server.answers():
+        return blocks.code(f"{name} is down. Run its line again. {server.ended or ''}".strip())
+    tools = ", ".join(tool.name for tool in server.tools) or "no tools"
+    noise = blocks.note(_NOISY) if server.is_noisy else blocks.NOTHING
+    return blocks.stack([blocks.line(f"The MCP server {name} has: {tools}."), noise])
