@@ -106,7 +106,8 @@ def test_returns_notes_and_keywords_reach_the_model():
 
     told = format_tool(fare)["function"]
     assert told["description"] == (
-        "A price. Returns: Cents, and not euros. Note: Weekdays only. Keyword dog: Adds a half fare."
+        "A price. Returns: Cents, and not euros. Note: Weekdays only. "
+        "Keyword dog: Adds a half fare."
     )
     assert told["parameters"]["properties"]["seat"]["description"] == "The class."
 

@@ -37,9 +37,10 @@ def _is_own(name: str, value: Any, shell: Any) -> bool:
     wraps = not isinstance(value, type) and inspect.getattr_static(value, "__wrapped__", None)
     if not (inspect.isfunction(value) or is_partial or wraps):
         return False
-    home = getattr(innermost(value), "__globals__", {})
+    plain = innermost(value)
     # %run gives a script globals of its own.
-    if home is shell.user_global_ns or home.get("__name__") == "__main__":
+    is_from_a_script = inspect.isfunction(plain) and plain.__module__ == "__main__"
+    if is_from_a_script or getattr(plain, "__globals__", None) is shell.user_global_ns:
         return True
     return is_partial and not any(
         module is not shell.user_module and getattr(module, "__dict__", {}).get(name) is value

@@ -108,8 +108,18 @@ def _of_type(tree: Node, *types: str) -> Iterator[Node]:
 
 
 def _constant(node: Node) -> str | float | None:
+    if node.get("class") == "CONSTANT" and "value" in node:
+        return _constant_of_duckdb_1(node["value"])
     written = node.get("literal") if node.get("class") == "CONSTANT" else None
     if written and written["kind"] == "STRING":
         return str(written["text"])
     is_number = written and written.get("text", "").replace(".", "", 1).isdigit()
     return float(written["text"]) if written and is_number else None
+
+
+def _constant_of_duckdb_1(typed: Node) -> str | float | None:
+    """That is the last version for Python 3.10."""
+    value, scale = typed.get("value"), (typed["type"].get("type_info") or {}).get("scale", 0)
+    if isinstance(value, int | float):
+        return float(value / 10**scale)
+    return value if isinstance(value, str) else None

@@ -91,6 +91,9 @@ def _method_name(target: Any) -> list[str]:
 def _parts(target: Any) -> list[Any]:
     """What else runs when a wrapper, a bound method or a class is called."""
     parts = [inspect.getattr_static(target, "__wrapped__", None)]
+    if inspect.ismethod(target) and _HTTP_LIBRARIES.match(type(target.__self__).__module__):
+        # Inside, a client's `get` goes the same way as its `post`.
+        return []
     if inspect.ismethod(target):
         names = getattr(getattr(target.__func__, "__code__", None), "co_names", ())
         parts += [target.__func__, *(_attribute(target.__self__, name) for name in names)]
