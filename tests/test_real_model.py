@@ -106,6 +106,11 @@ class TestOddInput:
             sizes.append(talk["turn"].steps[0].exchanges[0].usage.prompt_tokens)
         assert sizes[1] - sizes[0] > 3
 
+    def test_a_parameter_with_no_type_is_filled(self, talk):
+        talk.run("prices = {'tea': 2}\ndef cost(item): return prices[item]")
+        talk.run("%%chat --new --tools cost --into turn\ncost of tea?")
+        assert talk["turn"].calls[-1].result == 2
+
     def test_it_cannot_see(self, talk):
         talk.run("import PIL.Image; dot = PIL.Image.new('L', (1, 1))")
         assert "can't see" in talk.fails("%%chat --new --image dot\nLook")

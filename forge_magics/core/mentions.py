@@ -29,6 +29,7 @@ class Text:
     def __init__(self, text: str) -> None:
         self._folded = f" {folded(text)} "
         self.words = self._folded.split()[-_MAX_WORDS:]
+        self.written_words = re.findall(r"\w+", text[-_MAX_WORDS:])
         self.numbers = values_in(text)
         self._known: dict[str, bool] = {}
 

@@ -50,11 +50,28 @@ def answer(ask: Ask, prompts: Prompts, line: Line, given: Step | None) -> Step:
 
 def answer_afresh(ask: Ask, prompts: Prompts, line: Line) -> Step:
     """From a short request that holds the facts and no tools."""
-    is_queried = ask.tables and prompts.episodes[-1].facts
-    messages = _from_the_results(prompts) if is_queried else _without_tools(prompts)
+    if not (ask.tables and prompts.episodes[-1].facts):
+        return _answer_to(_without_tools(prompts), ask, line)
+    step = _answer_to(_from_the_results(prompts, prompts.episodes[-2:-1]), ask, line)
+    if ask.schema or len(prompts.episodes) == 1 or _gives_the_cell(step.text, prompts):
+        return step
+    second = _answer_to(_from_the_results(prompts, []), ask, line)
+    if not _gives_the_cell(second.text, prompts):
+        return step
+    line.watch.note(Kind.ASKED_AGAIN(cause="The answer left out the result"))
+    return second
+
+
+def _answer_to(messages: list[Message], ask: Ask, line: Line) -> Step:
     if ask.schema:
         return typed_step(ask, messages, line)
     return line.read(line.send("answer", Request(messages, ask.settings), []), [])
+
+
+def _gives_the_cell(text: str, prompts: Prompts) -> bool:
+    last = prompts.episodes[-1].facts[-1]
+    only = replace(last, result=_rows(last)[1])
+    return not last.known.is_table or _gives_a_figure(text, Episode(facts=[only]))
 
 
 def _in_words(request: Request, line: Line) -> Request:
@@ -86,10 +103,10 @@ def _without_tools(prompts: Prompts) -> list[Message]:
     return [*messages, {"role": "user", "content": _question(prompts.episodes[-1])}]
 
 
-def _from_the_results(prompts: Prompts) -> list[Message]:
+def _from_the_results(prompts: Prompts, earlier: list[Episode]) -> list[Message]:
     """With its last answer in view, a small model gives that figure again."""
-    *earlier, episode = prompts.episodes
-    before = "".join(f"Earlier question: {each.question}\n\n" for each in earlier[-1:])
+    episode = prompts.episodes[-1]
+    before = "".join(f"Earlier question: {each.question}\n\n" for each in earlier)
     return [
         {"role": "system", "content": prompts.system or _SYSTEM},
         {"role": "user", "content": before + _question(episode)},
@@ -109,7 +126,12 @@ def _stated(fact: Fact) -> str:
     """Told a table's shape, a small model gives that as the answer."""
     if not fact.known.is_table:
         return str(fact)
-    values = fact.values.partition(f"\n{SAVED_AS}{fact.known.handle}")[0]
-    _, *rows = values.splitlines() or [""]
-    is_one_cell = len(rows) == 1 and "," not in rows[0]
-    return f"{written(fact.call)} =" + (f" {rows[0]}" if is_one_cell else f"\n{values}")
+    header, rows = _rows(fact)
+    is_one_cell = rows and "\n" not in rows and "," not in rows
+    return f"{written(fact.call)} =" + (f" {rows}" if is_one_cell else f"\n{header}\n{rows}")
+
+
+def _rows(fact: Fact) -> tuple[str, str]:
+    """A table's first line, and the rest."""
+    header, _, rows = fact.values.partition(f"\n{SAVED_AS}{fact.known.handle}")[0].partition("\n")
+    return header, rows

@@ -22,7 +22,7 @@ class Prompts:
         self.system, self.episodes = episodes_of(ask.messages)
         self.vocabulary, self._ask = vocabulary, ask
         self._reminds = line.family.levers.reminder
-        self.tools = [_typed(tool, vocabulary) for tool in ask.tools]
+        self.tools = [_typed(tool, vocabulary, self.episodes[-1].question) for tool in ask.tools]
         tools = [_steady(tool) for tool in ask.tools]
         self._data = [ask.variables, _values_told(vocabulary)]
         self._native = [format_tool(tool) for tool in tools] if _has_own_format(line) else []
@@ -82,9 +82,12 @@ def _values_told(vocabulary: Vocabulary) -> str:
     return "\n".join(["Values in the data:", *lines]) if lines else ""
 
 
-def _typed(tool: ToolSpec, vocabulary: Vocabulary) -> ToolSpec:
+def _typed(tool: ToolSpec, vocabulary: Vocabulary, question: str) -> ToolSpec:
     """Given the chance, a small model fills a parameter that has no type with an object."""
-    kinds = dict.fromkeys(vocabulary.of(tool.name), ("string", "array"))
+    plain = ("string", "number", "boolean", "array")
+    kinds: dict[str, tuple[str, ...]]
+    kinds = {} if "{" in question else dict.fromkeys(tool.parameters["properties"], plain)
+    kinds |= dict.fromkeys(vocabulary.of(tool.name), ("string", "array"))
     kinds |= dict.fromkeys(vocabulary.keys.get(tool.name, {}), ("integer", "array"))
     properties = {
         name: {**inner, "type": list(kinds[name])} if name in kinds and is_untyped(inner) else inner

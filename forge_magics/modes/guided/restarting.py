@@ -25,6 +25,8 @@ class Restart:
 def after_fault(text: str, fault: QueryError, tables: Tables, question: str) -> Restart | None:
     if fault.absent:
         return _choosing(text, re.escape(literal(fault.absent.value)), [*map(literal, fault.near)])
+    if any(text.endswith(column.written[:-1]) for column in tables.columns) and text.count('"') % 2:
+        return Restart(text, ('"',))
     if fault.foreign:
         return _choosing(text, _word(fault.foreign), [table.written for table in tables.outlines])
     if fault.dated:

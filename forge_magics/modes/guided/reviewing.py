@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...core.mentions import nearest
+from ...core.mentions import Text, nearest
 from ...core.messages import ToolCall
 from ...core.notes import Kind, Note
 from ...tools.purity import only_reads
@@ -104,9 +104,19 @@ class Reviewer:
             known = evidence.vocabulary.of(tool.name).get(name, ())
             if values := at_hand.get(name) or list(filter(evidence.is_given, known)):
                 choices.setdefault(name, values)
+            elif given.get(name) == "" and (words := self._words_for(tool, name)):
+                choices.setdefault(name, words)
         return (
             choices | self._dropped_number(first.call, tool) | self._right_frames(first.call, tool)
         )
+
+    def _words_for(self, tool: ToolSpec, name: str) -> list[str]:
+        """With no type to go by, a small model leaves blank what the question plainly gives."""
+        question = self._evidence.question
+        is_bare = is_untyped(tool._declared["properties"].get(name)) and only_reads(tool.function)
+        own = Text(tool.name)
+        words = [word for word in question.written_words if not own.holds(word)]
+        return words if is_bare and question.holds(tool.name) else []
 
     def _is_settled(self, first: Reviewed, tool: ToolSpec, name: str) -> bool:
         evidence, value = self._evidence, first.call.arguments.get(name)
