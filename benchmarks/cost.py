@@ -1,6 +1,6 @@
 """What forge-magics itself costs, apart from any model.
 
-python benchmarks/cost.py [overhead] [data] [map] [conversion]
+python benchmarks/cost.py [overhead] [data] [recording] [map] [conversion]
 """
 
 import asyncio
@@ -129,6 +129,19 @@ def data() -> None:
         )
 
 
+def recording() -> None:
+    sample = Path(__file__).parent.parent / "notebooks/recordings/01_quickstart.jsonl"
+    header, first, *_ = sample.read_bytes().splitlines(keepends=True)
+    kernel = kernel_with_server(0)
+    for count in (20, 20_000):
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "r.jsonl")).write_bytes(header + first * count)
+            kernel.run(f'%forge_record "{file}"')
+            cell = "magic('chat', '--new', f'Hi {time.time_ns()}')"
+            print(f"One more entry in a recording of {count}:", milliseconds(kernel, cell))
+    kernel.close()
+
+
 def map_rows() -> None:
     def run(delay: float, rows: int) -> tuple[float, float]:
         kernel = kernel_with_server(delay)
@@ -167,5 +180,6 @@ def conversion() -> None:
 
 if __name__ == "__main__":
     parts = {"conversion": conversion, "overhead": overhead, "data": data, "map": map_rows}
+    parts["recording"] = recording
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -122,7 +122,8 @@ def test_tab_offers_only_our_words(lab, open_with):
     lab.page.keyboard.press("Tab")
     lab.shows(completer := lab.page.locator(".jp-Completer:visible"), "native")
     offered = completer.locator(".jp-Completer-match").all_inner_texts()
-    assert sorted(offered) == ["auto", "native", "prompt"]
+    # JupyterLab adds the cell's own words.
+    assert set(offered) - {"%%", "chat", "-", "mode"} == {"auto", "native", "prompt"}
 
 
 def test_a_maps_progress_reads_after_a_reload(lab, open_with, server):
