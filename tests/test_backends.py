@@ -37,7 +37,15 @@ def stock(item: str) -> int:
     return 412
 
 
-@pytest.fixture(scope="class", params=["embedded", "llama-server", "ollama", "transformers"])
+@pytest.fixture(
+    scope="class",
+    params=[
+        "embedded",
+        "llama-server",
+        "ollama",
+        pytest.param("transformers", marks=pytest.mark.slow),
+    ],
+)
 def backend(request, tiny_gguf, tmp_path_factory):
     name = request.param
     if name == "transformers":

@@ -59,6 +59,7 @@ def test_the_tutorials_pass_strict_nbval_with_no_model(tmp_path, monkeypatch):
     assert "now:      stock -> 413" in nbval(quickstart).stdout
 
 
+@pytest.mark.slow
 def test_a_notebook_saved_while_recording_passes_strict_nbval(server, tmp_path):
     server.will(call("ping"), "It said pong.")
     sources = [

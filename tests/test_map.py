@@ -179,6 +179,7 @@ def test_an_interrupt_and_a_kill_keep_the_finished_rows(kernel, new_kernel, serv
     assert fresh.value("[row['answer'] for row in out]") == "['a', 'b', 'later', 'later', 'later']"
 
 
+@pytest.mark.slow
 def test_dask_maps_lazily_on_two_worker_processes(kernel, server):
     def reply(request):
         if request["messages"][-1]["role"] == "tool":

@@ -63,6 +63,7 @@ def test_results_pictures_errors_and_asking_first(nb, server, monkeypatch):
     assert eventually(lambda: not is_running(first.result))
 
 
+@pytest.mark.slow
 def test_a_file_with_a_reference_server_and_one_that_prints_hangs_and_dies(nb, server, monkeypatch):
     monkeypatch.setenv("KEPT", "hunter2-hunter2")
     shop = {"command": "python", "args": [str(SCRIPT)], "env": {"NOISY": 1, "SHOP_KEY": "${KEPT}"}}
@@ -83,6 +84,7 @@ def test_a_file_with_a_reference_server_and_one_that_prints_hangs_and_dies(nb, s
     assert calls(nb, server, ("pid", {}))[0].status == "done"
 
 
+@pytest.mark.slow
 def test_over_http(nb, server):
     port = free_port()
 
@@ -102,6 +104,7 @@ def test_over_http(nb, server):
     assert "The MCP server shop" in calls(nb, server, ("pid", {}))[0].error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -118,6 +121,7 @@ def test_clear_errors(nb, line, cause):
     assert cause in nb.fails(f"%forge_mcp {line}")
 
 
+@pytest.mark.slow
 def test_it_survives_an_interrupt_and_never_outlives_the_kernel(kernel, server):
     kernel.run(SHOP)
     server.will(call("hang"), call("pid"), "Done.", call("hang", stubbornly=True))

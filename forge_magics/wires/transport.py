@@ -8,7 +8,6 @@ import functools
 import ipaddress
 import json
 import socket
-import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +17,7 @@ import httpx
 
 from ..core.events import Progress, Watch
 from ..errors import InputError, ServerDownError, ServerError
+from .alarms import Alarms
 
 BUSY_WAIT_SECONDS = 60
 _CONNECT_SECONDS = 10
@@ -99,6 +99,7 @@ class Transport:
         # A header that carries the key too.
         self.key_header: str | None = None
         self._idle: list[_Connection] = []
+        self._alarms = Alarms()
         self._urls: dict[str, httpx.URL] = {}
 
     @property
@@ -149,12 +150,8 @@ class Transport:
             connection = _Connection(self.url)
         too_slow = f"The server took over {timeout:g} s to reply. Raise --timeout."
         deadline = time.monotonic() + timeout
-        # httpx times each read, so a byte now and then would keep a request alive.
-        alarm = threading.Timer(timeout, connection.abort)
-        alarm.daemon = True
-        alarm.start()
         try:
-            with watch.stop.aborting(connection.abort):
+            with watch.stop.aborting(connection.abort), self._alarms.at(deadline, connection.abort):
                 response = self._open(connection, path, watch, body, timeout)
                 with contextlib.closing(response):
                     for line in _split(response.iter_bytes()):
@@ -174,7 +171,6 @@ class Transport:
                 ServerError(too_slow) if time.monotonic() >= deadline else self.cut_short()
             ) from None
         finally:
-            alarm.cancel()
             self._idle.append(connection)
 
     def _open(
