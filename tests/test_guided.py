@@ -6,6 +6,10 @@ test_real_model.py has the same loop on real models.
 import pytest
 from scripted import Say, call
 
+from forge_magics.models.families import family_of
+from forge_magics.modes.guided.proposing import _without_a_loop
+from forge_magics.wires.wire import Reply
+
 SHOP = """
 import pandas as pd
 sales = pd.DataFrame(
@@ -135,3 +139,20 @@ def test_a_required_call_is_constrained(shop, server):
 def test_only_a_function_that_plainly_reads_may_be_a_second_choice(shop, source, expected):
     shop.run(f"from forge_magics.tools.purity import only_reads\n{source}\nfound = only_reads(f)")
     assert shop["found"] is expected
+
+
+@pytest.mark.parametrize("model", ["smollm2", "smollm3"])
+def test_a_cut_off_reply_is_used_only_if_it_was_repeating_itself(model):
+    form = family_of(model).calls
+    graz, linz = (f'{{"name": "units", "arguments": {{"town": "{t}"}}}}' for t in ("Graz", "Linz"))
+
+    def cut(calls, characters):
+        text = (form.opener + form.between.join(calls))[:-characters]
+        return _without_a_loop(Reply({}, text=text, cut_off=True), form)
+
+    for characters in range(1, 30):
+        kept = cut([graz] * 3, characters)
+        assert not kept.cut_off
+        assert kept.text == form.opener + graz + form.between + graz + form.closer
+    assert cut([graz, graz, linz], 4).cut_off
+    assert cut([graz, linz], 20).cut_off

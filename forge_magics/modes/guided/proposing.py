@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ...core.messages import Step, ToolCall, bare
+from ...models.families import CallFormat
 from ...tools.spec import ToolSpec
 from ...wires.wire import Reply, Request, Token
 from ..asking import Line
@@ -74,7 +75,8 @@ class Proposer:
         begun = f"{self._form.opener}{BEFORE_NAME}{tool.name}{AFTER_NAME}"
         grammar = calls_grammar(tool, later, self._form) if self._constrains else None
         reply = self._send(purpose, replace(self._request, grammar=grammar), begun)
-        calls = self._line.read(replace(reply, text=begun + reply.text), self._tools).calls
+        whole = _without_a_loop(replace(reply, text=begun + reply.text), self._form)
+        calls = self._line.read(whole, self._tools).calls
         return Draft(calls[:1] if alone else calls, _sureness(reply.tokens))
 
     def _send(self, purpose: str, request: Request, begun: str) -> Reply:
@@ -113,6 +115,17 @@ class PlainProposer(Proposer):
 def proposer(request: Request, tools: list[ToolSpec], line: Line, show_as: str) -> Proposer:
     kind = Proposer if line.capabilities.continues else PlainProposer
     return kind(request, tools, line, show_as)
+
+
+def _without_a_loop(reply: Reply, form: CallFormat) -> Reply:
+    """A reply that ran out of tokens while it repeated its calls has said all that it had to."""
+    start, joint = form.opener + BEFORE_NAME, form.between + BEFORE_NAME
+    *calls, unfinished = reply.text.removeprefix(start).split(joint)
+    has_repeated = len(set(calls)) < len(calls)
+    is_repeating = any((call + joint).startswith(unfinished) for call in calls)
+    if not (reply.cut_off and has_repeated and is_repeating):
+        return reply
+    return replace(reply, text=start + joint.join(calls) + form.closer, cut_off=False)
 
 
 def _call_schema(tool: ToolSpec) -> dict[str, object]:
