@@ -1,181 +1,122 @@
-"""Half a year of deliveries at a haulage firm."""
+"""Phase 1 single ascending dose study, non-compartmental analysis."""
 
+import math
 import random
 
+import numpy as np
 import pandas as pd
 
-_rng = random.Random(53)
-_months = ["July", "August", "September", "October", "November", "December"]
+_rng = random.Random(4101)
+_TIMES = (0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 24, 36)
 
-cargo_types = pd.DataFrame(
-    [
-        ("timber", "bulk", 46.5, 31.15, 55),
-        ("gravel", "bulk", 28.4, 19.65, 22),
-        ("steel", "bulk", 63.8, 41.35, 74),
-        ("fruit", "chilled", 81.2, 57.45, 38),
-        ("fish", "chilled", 97.6, 70.25, 43),
-        ("furniture", "boxed", 72.9, 38.55, 86),
-        ("paper", "boxed", 39.7, 26.85, 31),
-    ],
-    columns=["cargo", "handling", "rate", "cost", "loading_minutes"],
+dm = pd.DataFrame(
+    {
+        "ID": 101 + n,
+        "DOSE": (50, 150, 400)[n // 12],
+        "SEX": "MF"[n % 2],
+        "FOOD": ("FAST", "FED")[n // 2 % 2],
+        "CYP2D6": ("EM", "EM", "PM")[n // 4 % 3],
+        "AGE": _rng.randint(21, 68),
+        "WT": round(_rng.uniform(54, 98), 1),
+        "SCR": round(_rng.uniform(0.6, 1.4), 2),
+    }
+    for n in range(36)
 )
-deliveries = pd.DataFrame(
-    [
-        (month, depot, cargo, int(_rng.randint(80, 460) * size), _rng.randint(25, 60))
-        for month in _months
-        for depot, size in [("Norwick", 0.8), ("Eastmere", 1.4), ("Saltby", 1), ("Westhope", 0.6)]
-        for cargo in cargo_types["cargo"]
-    ],
-    columns=["month", "depot", "cargo", "tonnes", "trips"],
-)
-deliveries["late_trips"] = [_rng.randint(0, 11) for _ in range(len(deliveries))]
-deliveries["billed"] = deliveries["tonnes"] * deliveries["cargo"].map(
-    cargo_types.set_index("cargo")["rate"]
-)
-trucks = pd.DataFrame(
-    [
-        ("Badger", 184320, 190000, "Tolliver Motors"),
-        ("Heron", 263875, 260000, "Ambry Diesel"),
-        ("Lynx", 97410, 120000, "Kestwick Garage"),
-        ("Otter", 141265, 150000, "Pellam Trucks"),
-        ("Wren", 58930, 60000, "Rudge Autos"),
-    ],
-    columns=["truck", "km", "service_at_km", "garage"],
-)
-garages = pd.DataFrame(
-    [
-        ("Tolliver Motors", 15, 88),
-        ("Ambry Diesel", 23, 114),
-        ("Kestwick Garage", 17, 96),
-        ("Pellam Trucks", 29, 127),
-        ("Rudge Autos", 13, 79),
-    ],
-    columns=["garage", "wait_days", "hourly_rate_eur"],
-)
-drivers = pd.DataFrame(
-    [
-        ("Ansel", "Norwick", "senior", 186.5, 27),
-        ("Birte", "Norwick", "trainee", 121.0, 22),
-        ("Casimir", "Eastmere", "senior", 194.5, 31),
-        ("Delphine", "Eastmere", "regular", 158.5, 26),
-        ("Emeric", "Eastmere", "trainee", 118.0, 21),
-        ("Fenna", "Saltby", "senior", 181.5, 29),
-        ("Goran", "Saltby", "regular", 152.0, 24),
-        ("Hedda", "Westhope", "senior", 177.5, 28),
-    ],
-    columns=["name", "depot", "grade", "day_rate", "leave_days"],
-)
-bookings = []
 
 
-def _rows(**where):
-    rows = deliveries
-    for column, value in where.items():
+def _simulate():
+    for s in dm.itertuples():
+        ka = _rng.uniform(1.1, 2.0) * (0.5 if s.FOOD == "FED" else 1)
+        ke = _rng.uniform(0.09, 0.16) * (0.55 if s.CYP2D6 == "PM" else 1)
+        scale = s.DOSE * 1000 / (s.WT * _rng.uniform(2.2, 3.1)) * ka / (ka - ke)
+        for t in _TIMES:
+            c = scale * (math.exp(-ke * t) - math.exp(-ka * t)) * _rng.gauss(1, 0.04)
+            yield s.ID, t, round(c, 1)
+
+
+pc = pd.DataFrame(_simulate(), columns=["ID", "TIME", "DV"])
+_AE = {104: ["headache"], 117: ["nausea"], 128: ["dizziness", "nausea"], 133: ["somnolence"]}
+
+
+def _subject(subj):
+    if int(subj) not in set(dm.ID):
+        raise KeyError(f"no subject {subj}")
+    return dm.set_index("ID").loc[int(subj)]
+
+
+def _curve(subj):
+    _subject(subj)
+    return pc[int(subj) == pc.ID].set_index("TIME").DV
+
+
+def demog(subj):
+    return _subject(subj).to_dict()
+
+
+def cmax(subj):
+    """ng/mL"""
+    return float(_curve(subj).max())
+
+
+def tmax(subj):
+    return float(_curve(subj).idxmax())
+
+
+def auc(subj, t_end=36):
+    """Linear trapezoid from dosing, ng*h/mL."""
+    c = _curve(subj).loc[: float(t_end)]
+    t, y = np.array([0, *c.index]), np.array([0, *c])
+    return round(float((np.diff(t) * (y[1:] + y[:-1]) / 2).sum()), 1)
+
+
+def thalf(subj):
+    c = _curve(subj).tail(4)
+    return round(float(-math.log(2) / np.polyfit(c.index, np.log(c), 1)[0]), 2)
+
+
+def cl_f(subj):
+    """Apparent oral clearance, L/h."""
+    tail = _curve(subj).iloc[-1] * thalf(subj) / math.log(2)
+    return round(float(_subject(subj).DOSE * 1000 / (auc(subj) + tail)), 2)
+
+
+_PARAMS = {"CMAX": cmax, "AUCLST": auc, "LAMZHL": thalf, "CLFO": cl_f}
+
+
+def _param(name):
+    if str(name).upper() not in _PARAMS:
+        raise ValueError(
+            f"{name!r} is not a PPTESTCD; use CMAX, AUCLST, LAMZHL (half-life) or CLFO (clearance)"
+        )
+    return _PARAMS[name.upper()]
+
+
+def gmean(param, dose=None, sex=None, food=None, cyp=None):
+    """Geometric mean of a PK parameter (cmax, ...) over the matching subjects."""
+    rows = dm if dose is None else dm[float(dose) == dm.DOSE]
+    for col, value in (("SEX", sex), ("FOOD", food), ("CYP2D6", cyp)):
         if value is not None:
-            rows = rows[rows[column].str.lower() == value.lower()]
-            if rows.empty:
-                raise KeyError(value)
-    return rows
+            rows = rows[rows[col] == value.upper()]
+    if rows.empty:
+        raise ValueError("no subjects match")
+    return round(float(np.exp(np.log(rows.ID.map(_param(param))).mean())), 2)
 
 
-def billed(depot: str | None = None, month: str | None = None) -> float:
-    """Total invoiced, in euros."""
-    return round(_rows(depot=depot, month=month)["billed"].sum(), 2)
+def top_exposure(dose):
+    """ID with the largest AUC in a cohort."""
+    return int(max(dm.ID[float(dose) == dm.DOSE], key=auc))
 
 
-def tonnes_moved(cargo, depot=None, month=None):
-    return int(_rows(cargo=cargo, depot=depot, month=month)["tonnes"].sum())
+def crcl(age: float, wt: float, scr: float, female: bool) -> float:
+    """Cockcroft-Gault creatinine clearance, mL/min."""
+    return round((140 - age) * wt / (72 * scr) * (0.85 if female else 1), 1)
 
 
-def billed_by_depot():
-    return deliveries.groupby("depot")["billed"].sum().round(2)
+def racc(half_life: float, tau: float) -> float:
+    """Accumulation ratio at steady state; both in h."""
+    return round(1 / (1 - 2 ** (-tau / half_life)), 3)
 
 
-def trips_per_month(depot=None):
-    """Trip counts"""
-    return _rows(depot=depot).groupby("month", sort=False)["trips"].sum()
-
-
-def main_cargo(n: int = 3, depot: str | None = None) -> pd.Series:
-    """Top cargo types by weight."""
-    return _rows(depot=depot).groupby("cargo")["tonnes"].sum().nlargest(n)
-
-
-def late_rate(cargo: str | None = None, depot: str | None = None) -> float:
-    """Share of trips that arrived behind schedule."""
-    rows = _rows(cargo=cargo, depot=depot)
-    return round(rows["late_trips"].sum() / rows["trips"].sum(), 4)
-
-
-def rate_per_tonne(cargo):
-    return cargo_types.set_index("cargo").loc[cargo.lower(), "rate"]
-
-
-def profit(cargo: str) -> float:
-    """Rate minus cost, per tonne."""
-    row = cargo_types.set_index("cargo").loc[cargo.lower()]
-    return round(row["rate"] - row["cost"], 2)
-
-
-def loading_time(cargo: str) -> int:
-    """minutes"""
-    return int(cargo_types.set_index("cargo").loc[cargo.lower(), "loading_minutes"])
-
-
-def cargo_list(handling=None):
-    rows = cargo_types if handling is None else cargo_types[cargo_types["handling"] == handling]
-    return rows["cargo"].tolist()
-
-
-def odometer(truck: str) -> int:
-    """Kilometres on the clock."""
-    return int(trucks.set_index("truck").loc[truck.title(), "km"])
-
-
-def overdue_trucks() -> list[str]:
-    """Trucks past their service distance."""
-    return trucks.loc[trucks["km"] > trucks["service_at_km"], "truck"].tolist()
-
-
-def garage_for(truck):
-    return trucks.set_index("truck").loc[truck.title(), "garage"]
-
-
-def garage_terms(garage: str) -> dict:
-    """Waiting time and hourly rate."""
-    return garages.set_index("garage").loc[garage].to_dict()
-
-
-def crew(depot):
-    """Who drives for a depot."""
-    return drivers.set_index("depot").loc[[depot.title()], ["name", "grade"]].reset_index(drop=True)
-
-
-def driver_terms(name: str) -> dict:
-    """Pay and leave of one driver."""
-    return drivers.set_index("name").loc[name.title(), ["day_rate", "leave_days"]].to_dict()
-
-
-def daily_wage_bill(depot=None):
-    rows = drivers if depot is None else drivers.set_index("depot").loc[[depot.title()]]
-    return rows["day_rate"].sum()
-
-
-def diesel_needed(km: float, litres_per_100km: float = 32) -> float:
-    """Fuel for a trip, in litres."""
-    return km * litres_per_100km / 100
-
-
-def reserve_truck(truck: str, days: int) -> str:
-    """Take a truck out of the pool for some days."""
-    odometer(truck)
-    bookings.append((truck, days))
-    return f"reserved {truck} for {days} days"
-
-
-def plot_tonnage(cargo, depot=None):
-    import matplotlib.pyplot as plt
-
-    fig, ax = plt.subplots()
-    _rows(cargo=cargo, depot=depot).groupby("month", sort=False)["tonnes"].sum().plot(ax=ax)
-    return fig
+def aes(subj):
+    _subject(subj)
+    return _AE.get(int(subj), [])

@@ -1,94 +1,187 @@
-"""A swimming coach's race times for one season."""
+"""Credit desk: positions, risk and the day's blotter."""
 
 import random
 
 import pandas as pd
 
-_rng = random.Random(67)
-_names = "Maelis Nando Oriel Petra Quentin Runa Silvan Thea Ulric Vesna Wilmer Yara".split()
+_rng = random.Random(7730)
+_NAMES = {
+    "NORVIK": ("UTIL", "A"),
+    "CALDER": ("FIN", "BBB"),
+    "OSTRAM": ("IND", "BB"),
+    "VELTRA": ("TMT", "BBB"),
+    "HALDEN": ("FIN", "A"),
+    "BRIXIA": ("IND", "BBB"),
+}
+_CURVE = {1: 3.12, 2: 3.05, 3: 3.09, 5: 3.27, 7: 3.46, 10: 3.71, 15: 3.94}
+_FX = {"USD": 1.0, "EUR": 1.0843, "GBP": 1.2716}
+_LIMITS = {"FLOW": 24000, "PROP": 17500, "HEDGE": 31000}
+_orders = []
+_watch = []
 
-swimmers = pd.DataFrame(
+bonds = pd.DataFrame(
     {
-        "name": _names,
-        "squad": ["sharks", "rays", "seals"] * 4,
-        "sessions": [44, 61, 38, 57, 29, 83, 52, 47, 66, 35, 71, 58],
-        "buddy": _names[6:] + _names[:6],
+        "bond": f"{name}{26 + yrs}",
+        "issuer": name,
+        "sector": sector,
+        "rtg": rtg,
+        "ccy": _rng.choice(list(_FX)),
+        "cpn": _rng.randint(18, 52) / 8,
+        "yrs": yrs,
+        "ytm": round(_CURVE[yrs] + {"A": 0.6, "BBB": 1.3, "BB": 2.7}[rtg] + _rng.random() * 0.6, 3),
     }
+    for name, (sector, rtg) in _NAMES.items()
+    for yrs in (2, 5, 10)
 )
-times = pd.DataFrame(
-    [
-        (name, squad, stroke, meet, round(base * pace + _rng.uniform(-7, 7), 1))
-        for name, squad, pace in zip(
-            _names,
-            swimmers["squad"],
-            [1.0, 1.16, 0.93, 1.08, 1.25, 0.97, 1.12, 0.84, 1.2, 1.04, 0.95, 1.1],
-            strict=True,
-        )
-        for stroke, base in [
-            ("freestyle", 34),
-            ("backstroke", 41),
-            ("breaststroke", 47),
-            ("butterfly", 38),
-        ]
-        for meet in ["opener", "regionals", "nationals"]
-    ],
-    columns=["name", "squad", "stroke", "meet", "seconds"],
+pos = pd.DataFrame(
+    {"book": book, "bond": bond, "face": _rng.randint(4, 95) * 50_000}
+    for book in _LIMITS
+    for bond in _rng.sample(list(bonds.bond), 11)
+)
+blotter = pd.DataFrame(
+    {
+        "tid": 5001 + n,
+        "bond": _rng.choice(list(bonds.bond)),
+        "side": _rng.choice("BS"),
+        "cpty": _rng.choice(["Ardent", "Kestrel", "Lombard", "Meridian", "Tolland"]),
+        "venue": _rng.choice(["VOICE", "RFQ"]),
+        "face": _rng.randint(3, 140) * 7_000,
+    }
+    for n in range(120)
 )
 
 
-def _times(**where):
-    rows = times
-    for column, value in where.items():
+def _bond(bond):
+    key = bond.upper().replace(" ", "")
+    if key not in set(bonds.bond):
+        raise KeyError(f"unknown bond {bond!r}; ids look like NORVIK31")
+    return bonds.set_index("bond", drop=False).loc[key]
+
+
+def _where(frame, **wanted):
+    for col, value in wanted.items():
         if value is not None:
-            rows = rows[rows[column].str.lower() == value.lower()]
-            if rows.empty:
-                raise KeyError(value)
-    return rows
+            known = frame[col].str.upper()
+            frame = frame[known == value.upper()]
+    return frame
 
 
-def personal_best(name, stroke="freestyle"):
-    return _times(name=name, stroke=stroke)["seconds"].min()
+def _pv(b, y):
+    return sum(b.cpn / (1 + y / 100) ** t for t in range(1, b.yrs + 1)) + 100 / (
+        1 + y / 100
+    ) ** int(b.yrs)
 
 
-def club_average(stroke: str | None = None, squad: str | None = None) -> float:
-    """Mean 50 m time in seconds."""
-    return round(_times(stroke=stroke, squad=squad)["seconds"].mean(), 1)
+def _held(**wanted):
+    return _where(pos.merge(bonds), **wanted)
 
 
-def get_time(name: str, stroke: str, meet: str = "nationals") -> float:
-    return _times(name=name, stroke=stroke, meet=meet)["seconds"].iloc[0]
+def des(bond):
+    return _bond(bond).to_dict()
 
 
-def leaderboard(stroke=None, top=5):
-    """fastest swimmers first"""
-    return _times(stroke=stroke).groupby("name")["seconds"].min().nsmallest(top)
+def px(bond):
+    b = _bond(bond)
+    return round(float(_pv(b, b.ytm)), 3)
 
 
-def qualifying_rate(stroke: str, meet: str | None = None, cutoff: float = 42) -> float:
-    """Fraction of swims at or under the cutoff."""
-    return round((_times(stroke=stroke, meet=meet)["seconds"] <= cutoff).mean(), 3)
+def px_at(bond, y):
+    """Price at yield y (%)."""
+    return round(float(_pv(_bond(bond), float(y))), 3)
 
 
-def attendance():
-    """Training sessions this season, per swimmer."""
-    return dict(zip(swimmers["name"], swimmers["sessions"].tolist(), strict=True))
+def ytm(bond):
+    return float(_bond(bond).ytm)
 
 
-def swimmer_card(name: str) -> dict:
-    """Squad, sessions attended and lane buddy."""
-    return swimmers.set_index("name").loc[name.title()].to_dict()
+def mdur(bond):
+    b = _bond(bond)
+    return round(float((_pv(b, b.ytm - 0.01) - _pv(b, b.ytm + 0.01)) / _pv(b, b.ytm) * 5000), 3)
 
 
-def set_time(name: str, stroke: str, meet: str, seconds: float) -> str:
-    """Correct a result."""
-    times.loc[_times(name=name, stroke=stroke, meet=meet).index, "seconds"] = seconds
-    return "saved"
+def cvx(bond):
+    b = _bond(bond)
+    bend = _pv(b, b.ytm - 0.1) + _pv(b, b.ytm + 0.1) - 2 * _pv(b, b.ytm)
+    return round(float(bend / _pv(b, b.ytm) * 1e6), 2)
 
 
-def plot_times(stroke):
-    """histogram"""
-    import matplotlib.pyplot as plt
+def gspread(bond):
+    """bp over govvies"""
+    b = _bond(bond)
+    return round(float(b.ytm - _CURVE[b.yrs]) * 100, 1)
 
-    fig, ax = plt.subplots()
-    ax.hist(_times(stroke=stroke)["seconds"])
-    return fig
+
+def govt(tenor: int):
+    return _CURVE[tenor]
+
+
+def cashflows(bond):
+    b = _bond(bond)
+    return pd.Series({t: b.cpn + 100 * (t == b.yrs) for t in range(1, b.yrs + 1)})
+
+
+def widest(sector=None, rtg=None):
+    """Bond with the highest g-spread."""
+    return max(_where(bonds, sector=sector, rtg=rtg).bond, key=gspread)
+
+
+def notional(book=None, sector=None, rtg=None, ccy=None):
+    """Face held, no FX conversion."""
+    return int(_held(book=book, sector=sector, rtg=rtg, ccy=ccy).face.sum())
+
+
+def biggest_line(book):
+    held = _held(book=book)
+    return held.bond[held.face.idxmax()]
+
+
+def dv01(book):
+    """USD"""
+    held = _held(book=book).itertuples()
+    return round(sum(p.face * px(p.bond) * mdur(p.bond) * _FX[p.ccy] for p in held) / 1e6)
+
+
+def dv01_limit(book):
+    return _LIMITS[book.upper()]
+
+
+def carry(book):
+    """Annual coupon income, USD."""
+    return round(sum(p.face * p.cpn / 100 * _FX[p.ccy] for p in _held(book=book).itertuples()))
+
+
+def fx(amount: float, ccy: str):
+    """To USD."""
+    return round(amount * _FX[ccy.upper()], 2)
+
+
+def traded(cpty=None, side=None, venue=None):
+    """Face traded today. side is ours."""
+    side = side and side[0]
+    return int(_where(blotter, cpty=cpty, side=side, venue=venue).face.sum())
+
+
+def ticket(tid: int):
+    return blotter.set_index("tid").loc[tid].to_dict()
+
+
+def cds(issuer):
+    """5y CDS mid from the vendor feed."""
+    raise ConnectionError("vendor feed: session expired, entitlement not renewed")
+
+
+def stage_order(bond: str, side: str, face: int):
+    """side: B or S"""
+    if side not in ("B", "S"):
+        raise ValueError("side is B or S")
+    _orders.append((_bond(bond).bond, side, face))
+    return "staged"
+
+
+def watch(issuer):
+    _watch.append(issuer)
+    return list(_watch)
+
+
+def staged():
+    return list(_orders)

@@ -1,105 +1,93 @@
-"""A survey of water quality in five rivers."""
+"""HPLC-UV assay of a cold remedy: peak tables as exported from the integrator."""
 
 import random
 
-import pandas as pd
+_rng = random.Random(2254)
+_RT = {"paracetamol": 2.84, "caffeine": 4.37, "aspirin": 6.92, "salicylic": 8.15}
+_SLOPE = {"paracetamol": 41.7, "caffeine": 28.3, "aspirin": 12.9, "salicylic": 19.4}
+_T0 = 1.12
 
-_rng = random.Random(79)
-_rivers = {"Arle": 11.5, "Brenna": 24.0, "Caldew": 7.2, "Dovrin": 16.8, "Ennet": 13.9}
-_seasons = {"spring": 1.0, "summer": 0.7, "autumn": 1.15, "winter": 1.4}
-
-samples = pd.DataFrame(
-    [
-        (
-            river,
-            season,
-            reach,
-            round(base * runoff * load + _rng.uniform(-1.2, 1.2), 2),
-            round(_rng.uniform(5.2, 11.9), 1),
-            round(_rng.uniform(8, 74), 1),
-        )
-        for river, base in _rivers.items()
-        for season, runoff in _seasons.items()
-        for reach, load in [("source", 0.6), ("town", 1.1), ("estuary", 1.35)]
-    ],
-    columns=["river", "season", "reach", "nitrate_mg_l", "oxygen_mg_l", "turbidity"],
-)
-samples.insert(0, "sample_id", range(501, 501 + len(samples)))
-surveys = pd.DataFrame(
-    [
-        (river, species, _rng.randint(14, 190), round(_rng.uniform(12, 58), 1))
-        for river in _rivers
-        for species in ["trout", "eel", "perch", "pike"]
-    ],
-    columns=["river", "species", "fish", "length_cm"],
-)
-retests = {}
+RUNS = {
+    f"R{n:02d}": {
+        "column": ("C18", "C8", "phenyl")[n % 3],
+        "analyst": ("ines", "tomasz")[n // 2 % 2],
+        "kind": "std" if n % 5 in (1, 2) else "sample",
+        "peaks": {
+            name: {
+                "rt": round(rt * (1, 0.88, 1.09)[n % 3] * _rng.gauss(1, 0.012), 3),
+                "w50": round(rt * _rng.uniform(0.019, 0.031), 4),
+                "area": round(_SLOPE[name] * _rng.uniform(42, 58), 1),
+                "tf": round(_rng.uniform(0.98, 1.85), 2),
+            }
+            for name, rt in _RT.items()
+        },
+    }
+    for n in range(1, 31)
+}
+REINJECT = []
 
 
-def average(df: pd.DataFrame, column: str) -> float:
-    return round(df[column].mean(), 2)
+def _run(run):
+    key = f"R{int(str(run).upper().lstrip('R')):02d}"
+    if key not in RUNS:
+        raise KeyError(f"{run}: runs are R01 to R30")
+    return RUNS[key]
 
 
-def quick_stats(df: pd.DataFrame, column: str) -> dict:
-    """Min, median, max and standard deviation."""
-    return df[column].agg(["min", "median", "max", "std"]).round(2).to_dict()
+def _analyte(name):
+    for known in _RT:
+        if name.lower().startswith(known):
+            return known
+    raise KeyError(f"{name}: analytes are {', '.join(_RT)}")
 
 
-def group_means(df: pd.DataFrame, column: str, by: str) -> pd.Series:
-    """Average of a column for each group."""
-    return df.groupby(by)[column].mean().round(2)
+def peak(run, analyte):
+    """rt (min), width at half height, area and tailing factor. Runs are named like R07.
+
+    Analytes: paracetamol, caffeine, aspirin, salicylic.
+    """
+    return dict(_run(run)["peaks"][_analyte(analyte)])
 
 
-def count_below(df: pd.DataFrame, column: str, limit: float) -> int:
-    """Number of rows under the limit."""
-    return int((df[column] < limit).sum())
+def plates(run, analyte):
+    p = peak(run, analyte)
+    return round(5.54 * (p["rt"] / p["w50"]) ** 2)
 
 
-def pearson(df: pd.DataFrame, a: str, b: str):
-    return round(df[a].corr(df[b]), 3)
+def rs(run, a, b):
+    """USP resolution."""
+    p, q = peak(run, a), peak(run, b)
+    return round(1.18 * abs(p["rt"] - q["rt"]) / (p["w50"] + q["w50"]), 2)
 
 
-def mean_nitrate(river=None, season=None, reach=None):
-    """mg/l"""
-    rows = samples
-    for column, value in [("river", river), ("season", season), ("reach", reach)]:
-        if value is not None:
-            rows = rows.set_index(rows[column].str.lower().rename(None)).loc[[value.lower()]]
-    return round(rows["nitrate_mg_l"].mean(), 2)
+def kprime(run, analyte):
+    return round(peak(run, analyte)["rt"] / _T0 - 1, 3)
 
 
-def fish_count(river: str, species: str | None = None) -> int:
-    """Fish counted, of all species unless one is given."""
-    fish = surveys.set_index(["river", "species"]).sort_index().loc[river.title(), "fish"]
-    return int(fish.sum() if species is None else fish[species.lower()])
+def area_to_conc(analyte, area, dil=1):
+    """ug/mL off the calibration line, times the dilution."""
+    return round((float(area) - 6.2) / _SLOPE[_analyte(analyte)] * float(dil), 2)
 
 
-def lab_sheet(sample_id: int) -> dict:
-    """Everything recorded for one sample."""
-    return samples.set_index("sample_id").loc[sample_id].to_dict()
+def area_rsd(analyte, column=None, analyst=None, kind=None):
+    """%RSD. column: C18 | C8 | phenyl; analyst: ines | tomasz; kind: std | sample"""
+    wanted = {"column": column, "analyst": analyst, "kind": kind}
+    areas = [
+        peak(name, analyte)["area"]
+        for name, run in RUNS.items()
+        if all(v is None or run[k].lower() == v.lower() for k, v in wanted.items())
+    ]
+    if len(areas) < 2:
+        raise ValueError("fewer than two injections match")
+    mean = sum(areas) / len(areas)
+    return round(100 * (sum((a - mean) ** 2 for a in areas) / (len(areas) - 1)) ** 0.5 / mean, 2)
 
 
-def river_length(river):
-    # km
-    lengths = {"Arle": 63.5, "Brenna": 148.2, "Caldew": 41.7, "Dovrin": 117.4, "Ennet": 86.9}
-    return lengths[river.title()]
+def worst_tailing(analyte):
+    return max(RUNS, key=lambda run: peak(run, analyte)["tf"])
 
 
-def to_micromolar(mg_l: float) -> float:
-    """Convert nitrate from mg/l to micromoles per litre."""
-    return round(mg_l * 16.13, 1)
-
-
-def request_retest(sample_id: int, reason: str = ""):
-    """Send a sample back to the lab."""
-    lab_sheet(sample_id)
-    retests[sample_id] = reason
-    return sorted(retests)
-
-
-def bar_chart(df: pd.DataFrame, column: str, by: str):
-    import matplotlib.pyplot as plt
-
-    fig, ax = plt.subplots()
-    df.groupby(by)[column].mean().plot.bar(ax=ax)
-    return fig
+def queue_reinjection(run: str, volume_ul: float):
+    _run(run)
+    REINJECT.append((run, volume_ul))
+    return f"{run} added to the sequence"
