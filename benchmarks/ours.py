@@ -3,22 +3,40 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from notebook_tasks import Made
 from rivals import MAX_TOKENS, TIMEOUT, Endpoint
 
 from forge_magics import Conversation, OpenAIClient, ToolCall, format_tool
 from forge_magics.core.events import Watch
+from forge_magics.core.messages import Turn
 from forge_magics.errors import ModelError
 from forge_magics.tools.runner import Runner
 from forge_magics.tools.toolbox import Toolbox
+
+_VALUES = "The notebook's data, with the values of its categories:"
+_HANDLES = "A result that starts with a name such as result_1 can be passed to a tool by that name."
 
 
 @dataclass
 class Outcome:
     """How a task's last turn ended."""
 
-    succeeded: list[tuple[str, dict]] = field(default_factory=list)
+    calls: list[Made] = field(default_factory=list)
     answer: str = ""
     warned: bool = False
+    # Our warnings by kind, and each step's probability, from which the confidence is fitted.
+    warnings: list[str] = field(default_factory=list)
+    probabilities: list[float | None] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, turn: Turn) -> "Outcome":
+        calls = [Made(call.name, call.arguments, call.error) for call in turn.calls]
+        warnings = [note.kind.name for note in turn._noted if note.is_warning]
+        # The release that we compare with has no probabilities.
+        probabilities = [getattr(step, "probability", None) for step in turn.steps]
+        # That text is our list of the results, and only the model's own words count.
+        answer = "" if turn.steps[-1].shortfall == "missing" else turn.text
+        return cls(calls, answer, bool(warnings) or not answer, warnings, probabilities)
 
 
 class Ours:
@@ -37,35 +55,31 @@ class Ours:
     def play(self, prompts: tuple[str, ...], tools: list, variables: dict) -> Outcome:
         conversation = Conversation(self.client, tools, variables=variables)
         try:
-            turn = [conversation.ask(prompt) for prompt in prompts][-1]
+            return Outcome.of([conversation.ask(prompt) for prompt in prompts][-1])
         except ModelError:
             return Outcome(warned=True)
-        succeeded = [(call.name, call.arguments) for call in turn.calls if not call.error]
-        if turn.steps[-1].shortfall == "missing":
-            # That text is our list of the results, and only the model's own words count.
-            return Outcome(succeeded, warned=True)
-        return Outcome(succeeded, turn.text, any(note.is_warning for note in turn._noted))
 
 
 def play_rival(rival, prompts: tuple[str, ...], tools: list, variables: dict) -> Outcome:
-    """A rival gets our schemas, argument conversion and frame handling, and runs its own loop."""
+    """A rival gets our schemas, data values, argument conversion and frames, in its own loop."""
     toolbox = Toolbox(tools, variables)
     offer = toolbox.offer()
-    succeeded: list[tuple[str, dict]] = []
+    made: list[Made] = []
 
     def adapt(spec) -> dict:
         def run(**arguments):
             call = ToolCall(spec.name, arguments)
             Runner().run(call, toolbox, Watch())
+            made.append(Made(spec.name, arguments, call.error))
             if call.error:
                 raise RuntimeError(call.error)
-            succeeded.append((spec.name, arguments))
             return call.told
 
         # Handles appear in mid-turn, so frame names are described and not enumerated.
         return {**format_tool(toolbox.specs[spec.name])["function"], "run": run}
 
-    adapted = [adapt(spec) for spec in offer.tools]
-    answer = rival.turns(list(prompts), adapted, succeeded.clear, offer.variables)
+    told = [offer.variables, _HANDLES] if offer.variables else []
+    told += [_VALUES, *toolbox.sketches()] if toolbox.sketches() else []
+    answer = rival.turns(list(prompts), [*map(adapt, offer.tools)], made.clear, "\n".join(told))
     # With no answer, the library raised an error, which the user would see.
-    return Outcome(succeeded, answer, warned=not answer)
+    return Outcome(made, answer, warned=not answer)

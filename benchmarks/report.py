@@ -1,27 +1,15 @@
-"""Print the tables of docs/benchmarks.md from the results."""
+"""Print the tables of docs/benchmarks.md from the results: `report.py [tune]`."""
 
 import statistics
+import sys
 from pathlib import Path
 
-import levers
-import notebook_tasks
+from notebook_tasks.task import DECLINING, KINDS
 from results import FOLDER, Results
 
 from forge_magics.compare.scoring import wilson
 
-CONTENDERS = (
-    "forge-magics",
-    "forge-magics-native",
-    "model-card",
-    "forge-guardrails",
-    "pydantic-ai",
-    "plain-prompt",
-    "labels",
-    "schema",
-)
-TURNS = {task.id: len(task.prompts) for n in notebook_tasks.load("report") for task in n.tasks}
-# A notebook's first task may include reading the tools.
-UNTIMED = {notebook.tasks[0].id for notebook in notebook_tasks.load("report")}
+PEERS = ("forge-guardrails", "pydantic-ai")
 
 
 def table(head: list[str], rows: list[list[str]]) -> None:
@@ -39,60 +27,68 @@ def rate(rows: list[dict]) -> str:
 
 
 def turn_figures(rows: list[dict]) -> list[str]:
-    timed = [row for row in rows if row["id"] not in UNTIMED]
-    right = sum(row["right"] for row in timed)
+    right = [row for row in rows if row["right"]]
     return [
         rate(rows),
-        count([row for row in rows if row["kind"] == "chain"]),
         f"{sum(not (row['right'] or row['warned']) for row in rows)}/{len(rows)}",
-        count([row for row in rows if row["right"]], "warned"),
-        f"{statistics.median(row['seconds'] / TURNS[row['id']] for row in timed):.1f}",
-        f"{sum(row['seconds'] for row in timed) / right:.0f}" if right else "-",
+        count(right, "warned"),
+        f"{statistics.median(row['seconds'] / row['turns'] for row in rows):.1f}",
+        f"{sum(row['seconds'] for row in rows) / len(right):.1f}" if right else "-",
     ]
-
-
-def call_figures(rows: list[dict]) -> list[str]:
-    kinds = dict.fromkeys(row["kind"] for row in rows)
-    return [rate(rows), *(count([row for row in rows if row["kind"] == kind]) for kind in kinds)]
-
-
-def query_figures(rows: list[dict]) -> list[str]:
-    silent = sum(not (row["right"] or row["warned"]) for row in rows)
-    seconds = statistics.median(row["seconds"] for row in rows)
-    return [rate(rows), f"{silent}/{len(rows)}", f"{seconds:.1f}"]
 
 
 def label_figures(rows: list[dict]) -> list[str]:
     return [rate(rows), f"{1 / statistics.fmean(row['seconds'] for row in rows):.2f}"]
 
 
-def measured(models: list[Path], suite: str, figures) -> list[list[str]]:
-    return [
-        [model.name, name, *figures(rows)]
-        for model in models
-        for name in CONTENDERS
-        if (rows := Results(model, suite, name).rows)
+def is_at_work(name: str, rows: list[dict]) -> bool:
+    """If a peer's calls seldom run, its score says more of our set-up than of it."""
+    needing = [row for row in rows if "answer" in row and row["kind"] not in DECLINING]
+    return name not in PEERS or 2 * sum(bool(row["calls"]) for row in needing) >= len(needing)
+
+
+def measured(suite: str, split: str) -> dict[tuple[str, str], list[dict]]:
+    """The rows of each model and contender."""
+    found = {}
+    for model in sorted(FOLDER.iterdir(), key=lambda folder: folder.name.lower()):
+        for file in sorted(Path(model, split).glob(f"{suite}-*.jsonl"), key=lambda it: it.stem):
+            name = file.stem.removeprefix(f"{suite}-")
+            if is_at_work(name, rows := Results(file.parent, suite, name).rows):
+                found[model.name, name] = rows
+            else:
+                print(f"Left out: most calls of {name} on {model.name} never ran.", file=sys.stderr)
+    return found
+
+
+def by_kind(runs: dict[tuple[str, str], list[dict]]) -> None:
+    present = {row["kind"] for rows in runs.values() for row in rows}
+    kinds = [kind for kind in KINDS if kind in present] if present <= {*KINDS} else sorted(present)
+    counts = [
+        [kind, *(count([row for row in rows if row["kind"] == kind]) for rows in runs.values())]
+        for kind in kinds
     ]
+    table(["Kind", *map(", ".join, runs)], counts)
 
 
 def main() -> None:
-    models = sorted(FOLDER.iterdir(), key=lambda folder: folder.name.lower())
+    split = "".join(sys.argv[1:])
     head = ["Model", "Contender", "Right (95% interval)"]
-    more = ["Chains", "Wrong, no warning", "Right, warned", "Median turn, s", "Seconds per right"]
-    table(head + more, measured(models, "turns", turn_figures))
-    kinds = ["Simple", "Multiple", "Parallel", "Irrelevance"]
-    table(head + kinds, measured(models, "calls", call_figures))
-    more = ["Wrong, no warning", "Median turn, s"]
-    table(head + more, measured(models, "tables", query_figures))
-    table([*head, "Rows a second"], measured(models, "reuters", label_figures))
-    models = [model for model in models if (model / "tune").exists()]
+    more = ["Wrong, no warning", "Right, warned", "Median turn, s", "Seconds per right"]
+    for suite in ("turns", "tables"):
+        runs = measured(suite, split)
+        table(head + more, [[*names, *turn_figures(rows)] for names, rows in runs.items()])
+        by_kind(runs)
+    calls = measured("calls", split).items()
+    kinds = ("simple_python", "multiple", "parallel", "irrelevance")
     table(
-        ["Switched off", *(model.name for model in models)],
+        [*head, "Simple", "Multiple", "Parallel", "Irrelevance"],
         [
-            [name, *(count(Results(model / "tune", "without", name).rows) for model in models)]
-            for name in levers.NAMES
+            [*names, rate(rows), *(count([it for it in rows if it["kind"] == k]) for k in kinds)]
+            for names, rows in calls
         ],
     )
+    labels = measured("reuters", split).items()
+    table([*head, "Rows a second"], [[*names, *label_figures(rows)] for names, rows in labels])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from pathlib import Path
 import httpx
 
 MAX_TOKENS = 256
-MAX_REQUESTS = 6
+# As many as our own loop may make.
+MAX_REQUESTS = 9
 TIMEOUT = 7200
 NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 

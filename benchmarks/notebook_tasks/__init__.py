@@ -1,8 +1,7 @@
-"""120 model-labelled tasks for small models that answer by calling a notebook's functions.
+"""Model-labelled tasks for small models that answer by calling a notebook's functions.
 
-There are two splits of four notebooks. Develop against "tune". Keep "report" for published
-figures and don't read it; its notebooks have neutral names so that logs don't give it away.
-All data is invented.
+Develop against "tune". Keep "report" for published figures and don't read it, nor its results; its
+notebooks have neutral names so that logs don't give it away. All data is invented.
 
 To check the tasks, run `python -m notebook_tasks.check` from the parent directory.
 """
@@ -12,18 +11,16 @@ import importlib.util
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .task import Call, Task
+from .task import Call, Made, Task
 
-__all__ = ["SPLITS", "Call", "Notebook", "Task", "load"]
+__all__ = ["SPLITS", "Call", "Made", "Notebook", "Task", "load"]
 
-SPLITS = {
-    "tune": ("bakery", "gradebook", "field_trial", "rentals"),
-    "report": ("book_a", "book_b", "book_c", "book_d"),
-}
+SPLITS = ("tune", "report")
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,8 @@ class Notebook:
     name: str
     tasks: tuple[Task, ...]
     module: str
+    # The functions that change something.
+    actions: tuple[str, ...]
 
     def open(self) -> tuple[list[Callable[..., Any]], dict[str, Any]]:
         """Run the notebook afresh and return its functions and its frames by name."""
@@ -53,7 +52,8 @@ def load(split: str) -> list[Notebook]:
     if split not in SPLITS:
         raise ValueError(f"split must be one of {list(SPLITS)}, not {split!r}")
     notebooks = []
-    for name in SPLITS[split]:
-        module = f"{__name__}.{split}.{name}"
-        notebooks.append(Notebook(name, importlib.import_module(f"{module}_tasks").TASKS, module))
+    for file in sorted(Path(__file__).with_name(split).glob("*_tasks.py")):
+        name = file.stem.removesuffix("_tasks")
+        asked = importlib.import_module(f"{__name__}.{split}.{file.stem}")
+        notebooks.append(Notebook(name, asked.TASKS, f"{__name__}.{split}.{name}", asked.ACTIONS))
     return notebooks

@@ -2,6 +2,7 @@
 
 from ..task import Call, Task
 
+ACTIONS = ("place_order",)
 TASKS = (
     Task(
         id="bakery-01",
@@ -15,6 +16,7 @@ TASKS = (
         kind="single",
         prompts=("which shop brings in the most money?",),
         holds=("Station",),
+        rivals=("Harbour",),
         lacks=("Millgate", "Old Town"),
         solution=lambda nb: nb.revenue_by_shop().idxmax(),
     ),
@@ -53,6 +55,7 @@ TASKS = (
         kind="several",
         prompts=("what do we charge for a focaccia, and how much cocoa is left",),
         holds=(4.15, 27.4),
+        about=("focaccia", "cocoa"),
         solution=lambda nb: (nb.price("focaccia"), nb.stock("cocoa")),
     ),
     Task(

@@ -2,6 +2,7 @@
 
 from ..task import Call, Task
 
+ACTIONS = ("flag_plot",)
 TASKS = (
     Task(
         id="field_trial-01",
@@ -15,6 +16,7 @@ TASKS = (
         kind="single",
         prompts=("which variety yields best",),
         holds=("Dunlin",),
+        rivals=("Borealis",),
         lacks=("Aldric", "Corvin", "Esker"),
         solution=lambda nb: nb.mean_by(nb.plots, "yield_t_ha", "variety").idxmax(),
     ),
@@ -53,6 +55,7 @@ TASKS = (
         prompts=("quanto custa a semente de aldric e a de corvin?",),
         language="pt",
         holds=(84.5, 67.25),
+        about=("Aldric", "Corvin"),
         solution=lambda nb: (nb.seed_cost("Aldric"), nb.seed_cost("Corvin")),
     ),
     Task(

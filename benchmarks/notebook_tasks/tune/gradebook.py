@@ -5,7 +5,20 @@ import random
 import pandas as pd
 
 _rng = random.Random(23)
-_names = "Amara Bastian Cleo Dario Elin Farid Greta Hugo Isolde Joaquin Kenji Liora".split()
+_names = [
+    "Amara",
+    "Bastian",
+    "Cleo",
+    "Dario",
+    "Elin",
+    "Farid",
+    "Greta",
+    "Hugo",
+    "Isolde",
+    "Joaquin",
+    "Kenji",
+    "Liora",
+]
 
 pupils = pd.DataFrame(
     {

@@ -2,6 +2,7 @@
 
 from ..task import Call, Task
 
+ACTIONS = ("set_score",)
 TASKS = (
     Task(
         id="gradebook-01",
@@ -15,6 +16,7 @@ TASKS = (
         kind="single",
         prompts=("who missed the most school",),
         holds=("Elin",),
+        rivals=("Isolde",),
         lacks=(
             "Amara",
             "Bastian",
@@ -63,6 +65,7 @@ TASKS = (
         kind="several",
         prompts=("i need the overall means for dario, greta and kenji",),
         holds=(65.3, 60.3, 81.4),
+        about=("Dario", "Greta", "Kenji"),
         solution=lambda nb: tuple(nb.pupil_average(name) for name in ("Dario", "Greta", "Kenji")),
     ),
     Task(

@@ -2,6 +2,7 @@
 
 from ..task import Call, Task
 
+ACTIONS = ("add_to_shortlist",)
 TASKS = (
     Task(
         id="rentals-01",
@@ -15,6 +16,7 @@ TASKS = (
         kind="single",
         prompts=("where is a square metre cheapest",),
         holds=("Dockyard",),
+        rivals=("Ashgrove",),
         lacks=("Belmont", "Canalside", "Elmhurst"),
         solution=lambda nb: nb.rent_per_m2().idxmin(),
     ),
@@ -52,6 +54,7 @@ TASKS = (
         kind="several",
         prompts=("what does quill charge tenants, and how long is the commute from elmhurst",),
         holds=(410, 34),
+        about=("Quill", "Elmhurst"),
         solution=lambda nb: (nb.agent_fee("Quill"), nb.district_profile("Elmhurst")["commute_min"]),
     ),
     Task(
