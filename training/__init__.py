@@ -1,0 +1,1 @@
+"""The data and the training of the default model's adapter. README.md explains them."""
