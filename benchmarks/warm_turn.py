@@ -27,16 +27,20 @@ FIFTH_TOOL = "price"
 def seconds_to_write(turn, model: str, transport) -> float:
     """The engine's own figure for as many tokens as the call and the answer, after that prompt."""
     form, call, request = family_of(model).calls, turn.calls[0], turn.steps[0].exchanges[0].request
-    written = json.dumps({"name": call.name, "arguments": call.arguments})
-    text = {"content": f"{form.opener}{written}{form.closer}{turn.text}", "parse_special": True}
+    written = (
+        form.opener + json.dumps({"name": call.name, "arguments": call.arguments}) + form.closer
+    )
+    written = turn.steps[0].exchanges[0].reply if "lora" in request else written
+    text = {"content": written + turn.text, "parse_special": True}
     tokens = transport.json("/tokenize", Watch(), text)["tokens"]
     shown = {
         name: request[name]
         for name in ("messages", "tools", "chat_template_kwargs")
         if name in request
     }
-    prompt = transport.json("/apply-template", Watch(), shown)["prompt"]
+    prompt = request.get("prompt") or transport.json("/apply-template", Watch(), shown)["prompt"]
     body = {"prompt": prompt, "n_predict": len(tokens), "ignore_eos": True, "temperature": 0}
+    body |= {"lora": request["lora"]} if "lora" in request else {}
     return transport.json("/completion", Watch(), body, 300)["timings"]["predicted_ms"] / 1000
 
 

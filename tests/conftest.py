@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 import socket
@@ -88,9 +89,24 @@ def kernel(new_kernel, server):
     return started
 
 
+@functools.cache
+def _refusal(model):
+    try:
+        weights.resolve(model, Watch())
+    except weights.HubRefusedError as error:
+        return str(error)
+
+
+def served(model):
+    """The hub doesn't serve every model every day. Only the default is a must."""
+    if model != SMALL and (reason := _refusal(model)):
+        pytest.skip(f"the hub refuses {model}: {reason}")
+    return model
+
+
 @pytest.fixture(scope="session")
 def tiny_gguf():
-    return weights.resolve(TINY, Watch())
+    return weights.resolve(served(TINY), Watch())
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
-"""A scripted server for wire formats and faults. It speaks the OpenAI and the Ollama protocol.
+"""A scripted server for wire formats and faults. It speaks the OpenAI and the Ollama protocol,
+and llama.cpp's /completion.
 
 A scripted call goes out as `tool_calls` when the request has `tools`, and as text otherwise, so
 one script serves both modes.
@@ -92,7 +93,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         script = self.server.script
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not re.search(r"(/v1|/deployments/\w+)/chat/completions(\?|$)|/api/chat$", self.path):
+        if not re.search(
+            r"(/v1|/deployments/\w+)/chat/completions(\?|$)|/api/chat$|^/completion$", self.path
+        ):
             return self.do_GET()
         script.requests.append(body)
         script.headers.append({**self.headers, "path": self.path})
@@ -121,7 +124,8 @@ class _Handler(BaseHTTPRequestHandler):
             text, calls = text + "".join(f"<tool_call>{each}</tool_call>" for each in written), []
         pieces = [text[at : at + say.piece] for at in range(0, len(text), say.piece)]
         is_ollama = self.path == "/api/chat"
-        *events, end = (_ollama if is_ollama else _openai)(say, pieces, calls)
+        protocol = {"/api/chat": _ollama, "/completion": _llamacpp}.get(self.path, _openai)
+        *events, end = protocol(say, pieces, calls)
         events += {"": [end], "error": [{"error": "the GPU fell over"}]}.get(say.fault, [])
         self.send_response(200)
         self.send_header("Transfer-Encoding", "chunked")
@@ -135,7 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.connection.settimeout(60)
             self.connection.recv(1)
             self.server.script.hung_up.set()
-        if not is_ollama and not say.fault:
+        if protocol is _openai and not say.fault:
             self.chunk("data: [DONE]\n\n")
         self.chunk("")
 
@@ -156,6 +160,12 @@ def _openai(say, pieces, calls):
     last = {"delta": {}, "finish_reason": say.finish, "logprobs": {"content": say.logprobs}}
     end = {"choices": [last], "usage": usage}
     return [*({"choices": [{"delta": delta}]} for delta in deltas), end]
+
+
+def _llamacpp(say, pieces, calls):
+    end = {"stop": True, "stop_type": "limit" if say.finish == "length" else "eos"}
+    end |= {"tokens_evaluated": 100, "tokens_predicted": 10}
+    return [*({"content": it} for it in pieces), end | {"completion_probabilities": say.logprobs}]
 
 
 def _ollama(say, pieces, calls):

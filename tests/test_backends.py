@@ -11,7 +11,7 @@ import shutil
 import sys
 
 import pytest
-from conftest import TINY, free_port, require, require_program
+from conftest import TINY, free_port, require, require_program, served
 from frontends import eventually, is_running
 from test_embedded import status
 
@@ -159,6 +159,7 @@ def test_ollama_is_stopped_only_by_who_started_it(bare, tiny_gguf, tmp_path, mon
 
 def test_transformers_takes_a_loaded_model(bare, server):
     require_transformers()
+    served(TINY)
     bare.define(f"""
         from transformers import AutoModelForCausalLM, AutoTokenizer
         model = AutoModelForCausalLM.from_pretrained("{TINY}", dtype="float32")

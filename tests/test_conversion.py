@@ -4,7 +4,7 @@ import importlib.util
 
 import httpx
 import pytest
-from conftest import SMALL, THINKER, TINY, needs_smollm3, require
+from conftest import SMALL, THINKER, TINY, needs_smollm3, require, served
 
 from forge_magics.backends.manager import Server
 from forge_magics.backends.plan import Plan
@@ -25,7 +25,7 @@ def test_the_tokens_and_the_first_greedy_ones_are_the_same(model):
     require(importlib.util.find_spec("transformers"), "transformers")
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    server = Server(Plan(model=model, ctx=512))
+    server = Server(Plan(model=served(model), ctx=512))
     transport = server.connect(Watch()).transport
     tokenizer = AutoTokenizer.from_pretrained(model)
     original = AutoModelForCausalLM.from_pretrained(model, dtype="float32")

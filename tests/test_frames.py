@@ -46,7 +46,8 @@ def test_frames_go_by_name_and_results_chain(nb, server):
         ["sales"],
         ["sales", "result_1"],
     )
-    assert "(cut: the first 5 of 50 rows)\nSaved as result_1" in server.sent()
+    assert "result_1: 50 rows\n,region,units\n" in server.sent()
+    assert "9,s,9\n(cut: the first 5 of 50 rows)\n" in server.sent()
     assert server.sent().endswith("region,units\ns,2500")
     assert output.html.count("<table") == 2
 
@@ -81,7 +82,8 @@ def test_a_frame_in_a_prompt_is_its_summary(nb, server):
     nb.run(SALES)
     server.will("ok")
     nb.run("%%chat --no-tools\n{{sales}}")
-    assert server.sent() == told(nb["sales"])
+    shape = "DataFrame of 100 rows × 2 columns: region (text), units (integer)"
+    assert server.sent() == told(nb["sales"]).replace("100 rows", shape, 1)
 
 
 @pytest.mark.parametrize(
@@ -108,8 +110,8 @@ def test_a_summary_is_bounded_and_copies_nothing_large(make):
 def test_odd_frames_are_summarized():
     grouped = pd.DataFrame({"a": [1], "b": ["x"], "c": [1234567.891]}).groupby(["a", "b"]).sum()
     assert told(grouped).splitlines()[1:] == ["a,b,c", "1,x,1234567.89"]
-    assert told(pd.DataFrame([[1, None]], columns=["a", "a"])).endswith("a,a\n1,None")
-    assert "0 rows × 0 columns" in told(pd.DataFrame())
+    assert told(pd.DataFrame([[1, None]], columns=["a", "a"])).endswith("a,a\n1,")
+    assert told(pd.DataFrame()) == "0 rows"
     assert "0 rows × 0 columns" in told(pl.DataFrame())
     assert told(pd.Series({2019: 10})).endswith("2019,10")
     assert told([Figure(), {"slope": 2}]).endswith('user.", {"slope": 2}]')

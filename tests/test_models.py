@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from conftest import SMALL, TINY, free_port
+from conftest import SMALL, TINY, free_port, served
 from huggingface_hub import snapshot_download
 
 from forge_magics import ForgeError
@@ -63,7 +63,9 @@ def hub(monkeypatch, tmp_path):
 @pytest.fixture(scope="module")
 def tiny_folder():
     return Path(
-        snapshot_download(TINY, allow_patterns=["config.json", "tokenizer*", "*.safetensors"])
+        snapshot_download(
+            served(TINY), allow_patterns=["config.json", "tokenizer*", "*.safetensors"]
+        )
     )
 
 

@@ -1,4 +1,7 @@
-"""Models that are trained to call tools, for real. Granite does most of it, being quick."""
+"""Models that are trained to call tools, for real. Granite does most of it, being quick.
+
+The conversations here are the guided loop's. test_real_adapter.py has the adapter's.
+"""
 
 import asyncio
 import re
@@ -9,7 +12,7 @@ import httpx
 import psutil
 import pytest
 import reference
-from conftest import LARGE, ROOT, SMALL, THINKER, free_port, needs_smollm3, require_program
+from conftest import LARGE, ROOT, SMALL, THINKER, free_port, needs_smollm3, require_program, served
 from frontends import Kernel, Shell, eventually
 from test_backends import HI, PLAIN_TEMPLATE, require_transformers
 from test_docs import examples
@@ -38,7 +41,8 @@ def stock(item: str) -> int:
 @pytest.fixture(scope="class")
 def talk(request):
     shell = Shell()
-    shell.run(f"%forge_server embedded {getattr(request, 'param', SMALL)} --ctx 2048")
+    model = served(getattr(request, "param", SMALL))
+    shell.run(f"%forge_server embedded {model} --ctx 2048 --no-adapter")
     shell.run(reference.SOURCE + reference.REWORDED_SOURCE)
     yield shell
     shell.close()
@@ -162,7 +166,7 @@ class TestSmolLM2:
 
 @pytest.mark.parametrize("model", [SMALL, LARGE, pytest.param(THINKER, marks=needs_smollm3)])
 def test_a_new_users_three_cells_and_a_start_with_no_network(bare, monkeypatch, model):
-    bare.run(f"%forge_server embedded {model}")
+    bare.run(f"%forge_server embedded {served(model)}")
     bare.run("%forge_server stop")
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
     bare.run(f"%forge_server embedded {model}\n{STOCK}")
@@ -174,7 +178,7 @@ def test_a_new_users_three_cells_and_a_start_with_no_network(bare, monkeypatch, 
 
 @needs_smollm3
 def test_real_reasoning_stays_apart_and_within_its_budget(bare):
-    bare.run(f"%forge_server embedded {THINKER}\n{STOCK}")
+    bare.run(f"%forge_server embedded {served(THINKER)}\n{STOCK}")
     text = bare.run(f"%%chat --think --max-tokens 80 --into turn\n{BOLTS}").text
     turn = bare["turn"]
     assert "used up its 40 tokens" in text
@@ -233,9 +237,9 @@ def test_the_tools_are_read_while_the_user_types(bare):
         return float(re.search(r"^llamacpp:prompt_tokens_total (.+)", page, re.M)[1])
 
     bare.run(reference.SOURCE + STOCK)
-    assert eventually(lambda: tokens_read() > 400)
+    assert eventually(lambda: tokens_read() > 120)
     bare.run(f"%%chat --into turn\n{BOLTS}")
-    assert bare["turn"].steps[0].exchanges[0].usage.cached_tokens > 300
+    assert bare["turn"].steps[0].exchanges[0].usage.cached_tokens > 100
     assert "412" in bare["turn"].text
 
 

@@ -59,6 +59,25 @@ def shares(book: Notebook, rng: random.Random) -> Iterator[Notebook]:
         yield replace(book, conversations=tuple(conversations[at::count]))
 
 
+def cut_down(book: Notebook, rng: random.Random) -> Notebook:
+    """A few of its functions, and the conversations that call only those, as on a first day.
+
+    Written notebooks with so few are mostly services, which often have to decline.
+    """
+    names = [line.partition("(")[0] for line in book.functions]
+    called = {
+        it: {text.partition("(")[0] for mark, text in it.lines if mark in "CX+"}
+        for it in book.conversations
+    }
+    choices = [
+        set(rng.sample(names, min(count, len(names)))) for count in rng.choices((1, 2, 3)) * 12
+    ]
+    kept = max(choices, key=lambda some: sum(set() < used <= some for used in called.values()))
+    conversations = tuple(it for it, used in called.items() if set() < used <= kept)
+    functions = tuple(line for line in book.functions if line.partition("(")[0] in kept)
+    return replace(book, functions=functions, conversations=conversations)
+
+
 def batch_of(book: Notebook, rng: random.Random) -> Batch:
     book = _varied(book, rng)
     draws = any(text.startswith("chart(") for it in book.conversations for _, text in it.lines)

@@ -15,7 +15,7 @@ from forge_magics.models import adapter
 from forge_magics.storage.files import replacing
 
 from . import adapter_file, notebooks
-from .examples import Batch, batch_of, is_held_out, shares
+from .examples import Batch, batch_of, cut_down, is_held_out, shares
 from .network import Network
 from .notebooks import Notebook
 
@@ -26,11 +26,16 @@ COOLING = 0.5
 SAVE_EVERY = 10
 
 
-def plan(books: list[Notebook], passes: float, seed: int) -> list[Notebook]:
+def plan(books: list[Notebook], passes: float, small: float, seed: int) -> list[Notebook]:
     """Each step's share of a notebook."""
     rng, steps = random.Random(seed), []
+
+    def is_cut(share: Notebook) -> bool:
+        return not share.tables and len(share.functions) > 3 and rng.random() < small
+
     while passes > 0:
         whole = [share for book in books for share in shares(book, rng)]
+        whole = [cut_down(it, rng) if is_cut(it) else it for it in whole]
         steps += rng.sample(whole, round(len(whole) * min(passes, 1)))
         passes -= 1
     return steps
@@ -57,7 +62,9 @@ def train(options: argparse.Namespace) -> None:
     runs = adapter_file.read_into(network.lora, options.start) if options.start else []
     optimizer = torch.optim.AdamW(network.lora.values(), RATE, (0.9, 0.98), 1e-8, 0, fused=True)
     books = [book for file in options.files or notebooks.files() for book in notebooks.read(file)]
-    steps = plan([it for it in books if not is_held_out(it)], options.passes, options.seed)
+    steps = plan(
+        [it for it in books if not is_held_out(it)], options.passes, options.small, options.seed
+    )
     run = {"steps": 0, "tokens": 0, "seconds": 0}
     if options.checkpoint.exists():
         saved = torch.load(options.checkpoint)
@@ -111,6 +118,7 @@ def main() -> None:
     parser.add_argument("--checkpoint", type=Path, default=Path("build/adapter.checkpoint"))
     parser.add_argument("--passes", type=float, default=1)
     parser.add_argument("--minutes", type=float, default=math.inf, help="end by then")
+    parser.add_argument("--small", type=float, default=0.1, help="share of notebooks cut down")
     parser.add_argument("--rate", type=float, default=RATE)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -71,6 +71,7 @@ class Client:
             offer.variables,
             notes=offer.notes,
             vocabulary=toolbox.vocabulary,
+            sketches=toolbox.sketches,
         )
         store = seam.notebook_tape()
         watch = plain_watch(store)

@@ -27,6 +27,10 @@ def main() -> None:
     settings["cpuparams_batch.n_threads"] = settings["cpuparams.n_threads"]
     if "chat_template" in settings:
         settings["chat_template"] = Path(settings["chat_template"]).read_text("utf-8")
+    # At a scale of 0, until a request asks for one.
+    settings["lora_adapters"] = [
+        xllamacpp.CommonAdapterLoraInfo(file, 0.0) for file in given.get("lora_adapters", [])
+    ]
     threads = settings["cpuparams.n_threads"]
     device = (
         f"the CPU with {threads} thread{'s' * (threads > 1)}" if on_cpu else f"the GPU {gpus[0]}"

@@ -87,6 +87,8 @@ def start_embedded(plan: Plan, watch: Watch) -> Running:
     }
     if template := plan.template(gguf_identity(file), "jinja", watch):
         settings["chat_template"] = str(_clean_copy(template))
+    if adapter := plan.adapter_for(file):
+        settings["lora_adapters"] = [str(adapter)]
     engine = str(Path(__file__).with_name("engine.py"))
     command = [sys.executable, engine, json.dumps(settings | overrides)]
     running = _launch(command, port, _new_key(), file.stem, None, watch)
@@ -123,7 +125,23 @@ def start_program(plan: Plan, watch: Watch) -> Running:
     elif plan.chat_template:
         raise InputError(f"This {plan.backend} is too old for --chat-template: it has no --jinja.")
     tools = None if has_jinja else False
-    return _launch([*command, *plan.flags], port, key, file.stem, tools, watch)
+    takes_one = plan.backend == "llama-server" and has_jinja and "--lora" in usage
+    if adapter := takes_one and plan.adapter_for(file):
+        command += ["--lora", str(adapter)]
+    running = _launch([*command, *plan.flags], port, key, file.stem, tools, watch)
+    if adapter:
+        _switch_adapter_off(running, watch)
+    return running
+
+
+def _switch_adapter_off(running: Running, watch: Watch) -> None:
+    """Each request that wants it then says so. The flags for this differ between builds."""
+    assert isinstance(running.wire, OpenAIWire) and running.process
+    try:
+        running.wire.transport.json("/lora-adapters", watch, [{"id": 0, "scale": 0}])
+    except BaseException:
+        running.process.stop()
+        raise
 
 
 def _new_key() -> str:

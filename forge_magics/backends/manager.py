@@ -132,6 +132,7 @@ class ServerManager:
         slots: int | None = None,
         chat_template: str | os.PathLike[str] | None = None,
         extra_flags: Sequence[str] | None = None,
+        no_adapter: bool = False,
     ) -> None:
         """With `gguf_path`, `model` is only a label. The same arguments again reuse the server."""
         if isinstance(extra_flags, str):
@@ -142,6 +143,7 @@ class ServerManager:
             ctx=ctx,
             slots=slots,
             chat_template=_text(chat_template),
+            no_adapter=no_adapter or None,
             flags=tuple(map(str, extra_flags or ())),
         )
         if not self._server or self._server.plan != plan or self._server.crash():

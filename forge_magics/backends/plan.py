@@ -12,6 +12,7 @@ from ..core.events import Watch
 from ..core.mentions import did_you_mean
 from ..core.notes import Kind
 from ..errors import InputError
+from ..models import adapter
 from ..models.families import family_of
 from .registry import BACKENDS, COMMANDS, Backend
 
@@ -34,6 +35,7 @@ class Plan:
     api_key_env: str | None = None
     program: str | None = None
     tokenizer: Any = None
+    no_adapter: bool | None = None
     flags: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -76,6 +78,12 @@ class Plan:
             named = self.api_key_env if plain else "named by --api-key-env"
             raise InputError(f"The environment variable {named} is not set. Put the key in it.")
         return os.environ[self.api_key_env]
+
+    def adapter_for(self, model: Path) -> Path | None:
+        """Ours, unless the user's own flags change the model."""
+        is_changed = any(flag.startswith(("--lora", "--control-vector")) for flag in self.flags)
+        is_wanted = not (self.no_adapter or is_changed)
+        return adapter.FILE if is_wanted and adapter.fits(model) else None
 
     def template(self, identity: str, dialect: str, watch: Watch) -> Path | None:
         """The user's template, or ours where the backend would have none that shows tools."""

@@ -15,7 +15,7 @@ class Backend:
     client: str = "clients:LlamafileClient"
     # The fields of a `Plan` that mean nothing to it, and those that mean nothing beside a URL.
     unused: tuple[str, ...] = ("tokenizer",)
-    unused_with_url: tuple[str, ...] = ("port", "program", "flags", "chat_template")
+    unused_with_url: tuple[str, ...] = ("port", "program", "flags", "chat_template", "no_adapter")
     # The model is an object in this process, which a notebook variable may hold.
     in_process: bool = False
     # The model is always a GGUF that we find or fetch.

@@ -21,6 +21,7 @@ from ..tools.results import holds_nothing
 from ..tools.runner import Runner, fail
 from ..tools.spec import schema_of
 from ..tools.toolbox import Toolbox
+from . import confidence
 from .checking import check
 
 if TYPE_CHECKING:
@@ -67,12 +68,15 @@ def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
             if event.step.text or event.step.reasoning:
                 watch.note(Kind.BROKE_OFF())
 
+    if plan.tables:
+        plan.tables.earlier = plan.toolbox.handles
     try:
         _steps(plan, turn, watch.also(keep_what_broke))
         if plan.checks and turn.text and turn.steps[-1].shortfall != "missing":
             named = plan.tables.named_in(turn.prompt) if plan.tables else []
             for warning in check(turn, plan.history, plan.toolbox, [each.value for each in named]):
                 watch.note(warning)
+        _judge(plan, turn, watch)
     except BaseException as error:
         turn.error = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error)
         _close_early(plan, turn)
@@ -85,6 +89,17 @@ def play(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
         except Exception as error:
             turn.error = f"The answer is no {plan.schema.__name__}: {faults(error)}."
             raise ModelError(turn.error) from None
+
+
+def _judge(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
+    probabilities = [step.probability for step in turn.steps if step.probability is not None]
+    if not probabilities:
+        return
+    is_warned = any(note.is_warning for note in watch.notes)
+    seen = confidence.signs(probabilities, any(call.error for call in turn.calls), is_warned)
+    turn.confidence = round(confidence.confidence(seen), 2)
+    if plan.checks and turn.text and not is_warned and turn.confidence < confidence.THRESHOLD:
+        watch.note(Kind.LOW_CONFIDENCE())
 
 
 def _steps(plan: TurnPlan, turn: Turn, watch: Watch) -> None:
@@ -134,6 +149,7 @@ def _next_step(plan: TurnPlan, turn: Turn, watch: Watch, must_answer: bool) -> S
         must_call=plan.require_call and not turn.steps,
         notes=() if turn.steps else plan.notes,
         vocabulary=plan.toolbox.vocabulary,
+        sketches=plan.toolbox.sketches,
         tables=plan.tables,
         labels=plan.labels,
     )

@@ -136,7 +136,7 @@ def _word(value: Any, is_recorded: bool, budget: int | None) -> Prompt:
     from ..tools import frames, results
 
     if frames.is_tabular(value):
-        told = results.tell(value, budget=frames.BUDGET if budget is None else budget)
+        told = results.tell(value, frames.BUDGET if budget is None else budget, frames.outline)
         return Prompt(told.text, fingerprint(value) if is_recorded else None)
     if isinstance(value, set | frozenset):
         return Prompt(f"{{{', '.join(sorted(map(repr, value)))}}}")

@@ -176,6 +176,8 @@ class Step:
     fills_a_gap: bool = False
     # What is wrong with the answer, if this step is one.
     shortfall: Literal["", "cut off", "missing"] = ""
+    # How likely the adapter found these calls, or that it was time to answer.
+    probability: float | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -214,6 +216,8 @@ class Turn:
     unsupported: list[str] = field(default_factory=list)
     # Why the turn ended before its answer.
     error: str | None = None
+    # From 0 to 1, how likely a turn of the adapter is to be right.
+    confidence: float | None = None
     _noted: list[Note] = field(default_factory=list, compare=False)
     # By position in `messages`.
     _about: dict[int, About] = field(default_factory=dict, compare=False)

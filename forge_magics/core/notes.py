@@ -31,6 +31,7 @@ class Kind(enum.Enum):
     GUESSED = "Check the answer: the model guessed {names} for {tool}."
     NO_SUCH_VALUE = "Check the answer: the model looked for {value} in {column}, and no row has it."
     UNSURE = "Check the answer: the model was unsure that {tool} is the right tool."
+    LOW_CONFIDENCE = "Check the answer: the model was unsure of this turn."
 
     # Repairs
     CALL_REDONE = "The model wrote its call to {tool} again, to fit the conversation in {names}."
@@ -72,6 +73,7 @@ class Kind(enum.Enum):
     # Reasoning
     CANNOT_THINK = "This model has no thinking mode, so it was asked without one."
     NO_REASONING = "The model gave no reasoning. With --mode prompt, any model writes a plan."
+    NO_ADAPTER_FOR_PLANS = "The adapter writes no plan, so the base model was asked."
     REASONING_SPENT = (
         "The reasoning used up its {budget} tokens, so the model was made to answer. "
         "A higher --max-tokens allows more."
@@ -141,6 +143,7 @@ _WARNINGS = {
     Kind.GUESSED,
     Kind.NO_SUCH_VALUE,
     Kind.UNSURE,
+    Kind.LOW_CONFIDENCE,
     Kind.ONE_CLASS,
     Kind.UNLISTED,
     Kind.STORED_WARNING,

@@ -28,6 +28,10 @@ def request_text(exchange: Exchange, seen: set[str] | None = None) -> str:
     for is_old, run in itertools.groupby(messages, lambda text: text in (seen or ())):
         texts = list(run)
         parts += [f"({len(texts)} messages, as above)"] if is_old and len(texts) > _FEW else texts
+    if not messages and "prompt" in rest:
+        messages = [prompt := str(rest.pop("prompt"))]
+        known = max(filter(prompt.startswith, seen or ()), key=len, default="")
+        parts = ["(the prompt above, and then)\n" * bool(known) + prompt.removeprefix(known)]
     if seen is not None:
         seen.update(messages)
     fields = (f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in rest.items())

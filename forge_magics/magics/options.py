@@ -65,6 +65,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--ctx": _value("N", "Context size for each slot, in tokens (default 8192).", type=int),
     "--slots": _value("N", "Requests served at once (default 1).", type=int),
     "--chat-template": _value("FILE", "Use this chat template."),
+    "--no-adapter": _flag("Run the default model without our adapter."),
     "--api-key-env": _value("VAR", "The environment variable that holds the key."),
     "--name": _value("NAME", "Keep this server beside others, under a name."),
     "--program": _value("PATH", "The backend's program, if it is not on PATH."),
@@ -112,7 +113,7 @@ MAGICS: dict[str, tuple[str, str]] = {
         f"Backends: {', '.join(BACKENDS)}.\n"
         "Words after -- go to the server as they are.",
         "backend model --url --port --mode --ctx --slots --chat-template --api-key-env --name "
-        "--program --tokenizer",
+        "--program --tokenizer --no-adapter",
     ),
     "%forge_mcp": (
         "Start an MCP server or attach to one, and offer its tools. Alone, show the servers.\n\n"

@@ -65,4 +65,5 @@ class ReadingAhead:
             offer.tools,
             offer.variables,
             vocabulary=toolbox.vocabulary,
+            sketches=toolbox.sketches,
         )

@@ -64,6 +64,7 @@ class Roster:
             # A mistake in the line must not cost the server that is running.
             plan.check()
         label = DEFAULT if is_default else label_of(plan.backend, plan.model)
+        label += " with no adapter" if plan.no_adapter else ""
         label += "" if name == DEFAULT else f" as {name}"
         server = self.servers.get(name)
         if server and (crash := server.crash()):
@@ -105,6 +106,7 @@ class Roster:
         backend = (arguments.backend or ("openai" if arguments.url else "embedded")).lower()
         fields = ("model", "url", "port", "ctx", "slots", "chat_template", "api_key_env", "program")
         plan = Plan(backend, flags=arguments.flags, **{f: getattr(arguments, f) for f in fields})
+        plan = replace(plan, no_adapter=arguments.no_adapter or None)
         if plan.row.in_process and plan.model in self._shell.user_ns:
             plan = replace(plan, model=self._shell.user_ns[plan.model])
         if arguments.tokenizer:
@@ -122,7 +124,11 @@ def _default_line() -> Namespace:
 
 
 def _over(default: Namespace, arguments: Namespace) -> Namespace:
-    given = {name: value for name, value in vars(arguments).items() if value not in (None, ())}
+    given = {
+        name: value
+        for name, value in vars(arguments).items()
+        if value not in (None, ()) and value is not False
+    }
     return Namespace(**{**vars(default), **given})
 
 
@@ -133,7 +139,7 @@ def _command(arguments: Namespace) -> str:
         value = option.startswith("--") and getattr(arguments, option[2:].replace("-", "_"))
         if value and option == "--url":
             value = parse_url(value).copy_with(userinfo=b"", query=None)
-        words += [option, str(value)] if value else []
+        words += [option] if value is True else [option, str(value)] if value else []
     secret = [at + 1 for at, flag in enumerate(arguments.flags) if re.search("key|token$", flag)]
     flags = [
         "[key]" if at in secret else re.sub(r"(key|token)=.*", r"\1=[key]", flag)

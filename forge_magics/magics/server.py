@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ..backends.plan import Plan
 from ..backends.registry import COMMANDS
 from ..core.events import Watch
 from ..display import blocks
 from ..display.blocks import Block
 from ..display.output import publish, transcribing
 from ..errors import InputError
+from ..models import adapter
+from ..wires.wire import Capabilities
 from .notebook import Notebook
 from .roster import DEFAULT, Roster
 
@@ -35,9 +38,16 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
     if notebook.recorder or server.running is None:
         publish(blocks.line("The server starts only if the recording lacks a reply."))
     else:
-        model = server.running.wire.capabilities(Watch()).model
+        model = _model(server.plan, server.running.wire.capabilities(Watch()))
         called = "" if name == DEFAULT else f", named {name}"
         publish(blocks.line(f"Ready: {model} on the {server.plan.backend} backend{called}."))
+
+
+def _model(plan: Plan, known: Capabilities) -> str:
+    if adapter.id_among(known.adapters) is not None:
+        return f"{known.model} with our adapter"
+    could_have_it = plan.no_adapter or adapter.BASE_NAME in known.model.lower()
+    return f"{known.model} with no adapter" if could_have_it else known.model
 
 
 def _command(command: str, roster: Roster, name: str | None) -> Block:
@@ -70,7 +80,7 @@ def _status(roster: Roster, name: str) -> Block:
     known = server.running.wire.capabilities(Watch())
     process = server.running.process
     facts = [
-        f"{known.model} on the {server.plan.backend} backend",
+        f"{_model(server.plan, known)} on the {server.plan.backend} backend",
         f"running at {server.running.address}" if process else f"at {server.running.address}",
         process and f"pid {process.pid}",
         server.running.device and f"on {server.running.device}",

@@ -20,7 +20,7 @@ class CallFormat:
 
 @dataclass(frozen=True)
 class Levers:
-    """The parts of the guided loop. docs/benchmarks.md has the worth of each."""
+    """The parts of the guided loop."""
 
     # How likely the model must find a call: at first, when it is asked the question anew, and
     # straight after a result.
@@ -33,6 +33,7 @@ class Levers:
     words: bool = True
     repair: bool = True
     go_on: bool = True
+    # After the results. In the system prompt, the same words all but stop SmolLM3 from calling.
     reminder: bool = True
     second_answer: bool = True
 

@@ -17,6 +17,7 @@ from ..core.notes import Kind, Note
 from ..core.secrets import redacted
 from ..core.settings import Settings
 from ..errors import ContextError, ToolsRefusedError
+from ..models import adapter
 from ..models.families import family_of
 from ..tools.spec import ToolSpec
 from ..tools.vocabulary import Vocabulary
@@ -44,6 +45,7 @@ class Ask:
     notes: tuple[Note, ...] = ()
     # Called only by a mode that needs it, since it reads through the frames.
     vocabulary: Callable[[], Vocabulary] = Vocabulary
+    sketches: Callable[[], list[str]] = list
     tables: Tables | None = None
     labels: Labels | None = None
 
@@ -67,6 +69,7 @@ class Line:
         self.watch, self.probes = watch, probes
         self.capabilities = wire.capabilities(watch)
         self.family = family_of(f"{self.capabilities.model} {self.capabilities.template}")
+        self.adapter = adapter.id_among(self.capabilities.adapters)
         self.reasoning = Reasoning(self.family, self.capabilities, settings, watch)
         self.exchanges: list[Exchange] = []
         self.ran_out_of_room = False
@@ -108,7 +111,8 @@ class Line:
         except (ContextError, ToolsRefusedError):
             raise
         except BaseException:
-            asked = {"messages": request.messages, "tools": request.tools}
+            chat = {"messages": request.messages, "tools": request.tools}
+            asked: dict[str, Any] = {"prompt": request.prompt} if request.prompt else chat
             self.exchanges.append(Exchange(purpose, asked, "".join(raw), Usage()))
             raise
         self.streamed.pop("text", None)
@@ -132,7 +136,7 @@ class Line:
         if reply.cut_off and (reply.calls or parsed.calls or parsed.fault or not parsed.text):
             raise cut_off()
         if reply.garbled or (parsed.fault and not reply.calls):
-            raise _malformed(parsed.fault or "The server could not read it.")
+            raise malformed(parsed.fault or "The server could not read it.")
         if reply.calls:
             step.calls = [self._native_call(c.id, c.name, c.arguments) for c in reply.calls]
         elif parsed.calls:
@@ -156,7 +160,7 @@ class Line:
         try:
             arguments, repaired = parse_arguments(raw)
         except ValueError as error:
-            raise _malformed(str(error)) from None
+            raise malformed(str(error)) from None
         if repaired:
             self.watch.note(Kind.REPAIRED_JSON())
         return ToolCall(name, arguments, call_id)
@@ -172,7 +176,7 @@ def cut_off() -> UnusableReplyError:
     )
 
 
-def _malformed(fault: str) -> UnusableReplyError:
+def malformed(fault: str) -> UnusableReplyError:
     return UnusableReplyError(
         "The reply held a call that could not be read", f"Your call could not be read. {fault}"
     )

@@ -11,6 +11,7 @@ from ..core.notes import Kind
 from ..errors import ContextError, ModelError, ToolsRefusedError
 from ..wires.wire import Wire
 from .asking import Ask, Line, Probes, UnusableReplyError
+from .compact import compact_request, compact_step
 from .fitting import shorter
 from .guided import guided_step, opening
 from .labelling import label_step
@@ -71,6 +72,8 @@ class Stepper:
             mode = self.auto_mode or ("prompt" if _reason_for_prompt_mode(line) else "native")
         if mode == "native":
             request = native_request(ask)
+        elif _suits_the_adapter(ask, line):
+            request = compact_request(ask, line)
         else:
             request = opening(ask, line) if _is_small(line) else prompt_request(ask, line)
         messages = [bare(message) for message in request.messages]
@@ -98,11 +101,19 @@ class Stepper:
 def _reason_for_prompt_mode(line: Line) -> str | None:
     if line.capabilities.tools is False:
         return _NO_TOOLS
+    if line.adapter is not None:
+        return "the adapter is trained for it"
     return "small models measure better in it" if _is_small(line) else None
 
 
 def _is_small(line: Line) -> bool:
     return bool(line.family.name) or 0 < (line.capabilities.parameters or 0) <= _SMALL
+
+
+def _suits_the_adapter(ask: Ask, line: Line) -> bool:
+    """It is trained on turns with tools. Talk, plans, pictures and JSON stay on the base model."""
+    is_other = ask.settings.think or line.pictured or (ask.schema and ask.must_answer)
+    return line.adapter is not None and bool(ask.tools) and not is_other
 
 
 def _no_native_mode(reason: str) -> ToolsRefusedError:
@@ -158,6 +169,10 @@ def _once(ask: Ask, mode: str, line: Line) -> Step:
         return label_step(ask, ask.labels, line)
     asked = [(m["content"], about(m).pictures) for m in ask.messages if m["role"] == "user"]
     line.pictured = tuple(asked) if any(pictures for _, pictures in asked) else ()
+    if mode == "prompt" and _suits_the_adapter(ask, line):
+        return _as_typed(compact_step(ask, line), ask, line)
+    if mode == "prompt" and line.adapter is not None and ask.tools and ask.settings.think:
+        line.watch.note(Kind.NO_ADAPTER_FOR_PLANS())
     # The guided loop goes on from raw prompts, which hold no picture.
     if mode == "prompt" and _is_small(line) and not line.pictured:
         return guided_step(ask, line)
@@ -166,6 +181,10 @@ def _once(ask: Ask, mode: str, line: Line) -> Step:
     if ask.must_answer:
         return last_step(ask, line)
     step = native_step(ask, line) if mode == "native" else prompt_step(ask, line)
+    return _as_typed(step, ask, line)
+
+
+def _as_typed(step: Step, ask: Ask, line: Line) -> Step:
     if step.calls or ask.must_call or not ask.schema:
         return step
     # A schema in the same request as tools would suppress the calls, so it comes after them.

@@ -67,6 +67,7 @@ class StoredTurn:
     warnings: list[int] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
     error: str | None = None
+    confidence: float | None = None
 
 
 @dataclass
@@ -104,13 +105,16 @@ def stored_turn(turn: Turn) -> StoredTurn:
     steps = [_stored_step(step) for step in turn.steps]
     repairs, warnings = repairs_among(turn._noted), warnings_among(turn._noted)
     stored = StoredTurn(turn.prompt, turn.text, steps, turn.notes, repairs, messages, warnings)
-    return replace(stored, unsupported=turn.unsupported, error=turn.error)
+    return replace(
+        stored, unsupported=turn.unsupported, error=turn.error, confidence=turn.confidence
+    )
 
 
 def live_turn(stored: StoredTurn) -> Turn:
     turn = Turn(stored.prompt, stored.text, steps=[_live_step(step) for step in stored.steps])
     turn._keep_notes(live_notes(stored.notes, stored.repairs, stored.warnings))
     turn.unsupported, turn.error = stored.unsupported, stored.error
+    turn.confidence = stored.confidence
     calls = {call.id: call for call in turn.calls}
     for message in map(dict, stored.messages):
         call = calls.get(message.get("tool_call_id", ""))

@@ -54,6 +54,7 @@ class StoredStep:
     warnings: list[int] = field(default_factory=list)
     exchanges: list[StoredExchange] = field(default_factory=list)
     shortfall: Literal["", "cut off", "missing"] = ""
+    probability: float | None = None
 
 
 def repairs_among(notes: list[Note]) -> list[int] | None:
@@ -94,6 +95,7 @@ def stored_step(step: Step) -> StoredStep:
             for each in step.exchanges
         ],
         shortfall=step.shortfall,
+        probability=step.probability,
     )
 
 
@@ -111,6 +113,7 @@ def live_step(stored: StoredStep) -> Step:
             for each in stored.exchanges
         ],
         shortfall=stored.shortfall,
+        probability=stored.probability,
     )
 
 

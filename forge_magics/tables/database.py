@@ -16,7 +16,7 @@ import duckdb
 
 from ..core.mentions import Text, folded, nearest
 from ..errors import InputError
-from ..tools.frames import is_a
+from ..tools.frames import is_a, is_frame
 from ..tools.marks import tool
 from ..tools.spec import ToolSpec
 from .describing import Column, Link, Outline, links_between, outline
@@ -71,6 +71,8 @@ class Tables:
     def __init__(self, sources: Mapping[str, Any]) -> None:
         self._connection = duckdb.connect(config=_CONFIG)
         self._wants_polars = all(is_a(source, "polars", "DataFrame") for source in sources.values())
+        # The conversation's results by their handles. A query may read those that are frames.
+        self.earlier: Mapping[str, Any] = {}
         try:
             self._load(sources)
         except BaseException:
@@ -106,6 +108,10 @@ class Tables:
     @property
     def described(self) -> str:
         return "\n".join(map(str, [*self.outlines, *self.links]))
+
+    @property
+    def sketches(self) -> list[str]:
+        return [*(table.sketch for table in self.outlines), *(link.joined for link in self.links)]
 
     @functools.cached_property
     def links(self) -> list[Link]:
@@ -184,6 +190,9 @@ class Tables:
             raise QueryError(str(error)) from None
         ours = {table.name.casefold() for table in self.outlines}
         others = {name for name in query.tables if name.casefold() not in ours}
+        for name in [name for name in others if is_frame(self.earlier.get(name))]:
+            self._connection.register(name, self.earlier[name])
+            others.remove(name)
         if others := others | (set(query.table_functions) - _TABLE_FUNCTIONS):
             names = ", ".join(table.written for table in self.outlines)
             fault = QueryError(f"{min(others)} can't be read. The tables are: {names}.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.mentions import Text, folded
+from ..tools.sketches import MAX_CODES, ROWS_FOR_CODES, column_sketch
 from .syntax import identifier, literal
 
 # A table is described from its first rows, which bounds the time that a turn spends looking.
@@ -18,6 +19,9 @@ _WIDE = 40
 _LINKED_TABLES = 8
 _FIRST_COLUMNS = 12
 _SHORT = 3
+_WHOLE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?$")
+_NUMBER = re.compile(rf"{_WHOLE.pattern}|(DOUBLE|FLOAT|DECIMAL.*\))$")
+_TYPE_WORDS = {"VARCHAR": "text", "BOOLEAN": "bool"}
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -30,6 +34,13 @@ class Column:
     # The commonest first.
     values: tuple[str, ...] = ()
     has_more: bool = False
+    # All the values of a column of whole numbers that has very few.
+    codes: tuple[str, ...] = ()
+
+    @property
+    def sketch(self) -> str:
+        kind = "" if _NUMBER.match(self.type) else _TYPE_WORDS.get(self.type, self.type.lower())
+        return column_sketch(self.written, kind, self.values or self.codes, self.has_more)
 
     def __str__(self) -> str:
         is_whole = len(self.values) <= _TOLD_VALUES and not self.has_more
@@ -72,6 +83,10 @@ class Outline:
     @property
     def is_wide(self) -> bool:
         return len(self.columns) > _WIDE
+
+    @property
+    def sketch(self) -> str:
+        return f"table {self.written}: {', '.join(column.sketch for column in self.columns)}"
 
     def around(self, named: list[Column]) -> Outline:
         """Of a wide table, the columns that a question names, and its first."""
@@ -135,8 +150,32 @@ def outline(name: str, connection: Any, reserved: set[str]) -> Outline:
     types = {column: _plain(kind) for column, kind in zip(table.columns, table.types, strict=True)}
     texts = [column for column, kind in types.items() if kind == "VARCHAR"]
     values = _commonest(name, texts, connection) if texts else {}
-    columns = (Column(n, written(n), kind, *values.get(n, ())) for n, kind in types.items())
+    whole = [column for column, kind in types.items() if _WHOLE.match(kind)]
+    codes = _codes(name, whole, connection) if whole else {}
+    columns = (
+        Column(n, written(n), kind, *values.get(n, ((), False)), codes.get(n, ()))
+        for n, kind in types.items()
+    )
     return Outline(name, written(name), tuple(columns))
+
+
+def _cells(name: str, columns: list[str], cells: list[str]) -> tuple[str, int]:
+    """A query for each cell's value and its column's place, and the rows that it looks at."""
+    rows = min(_LOOKED_AT_ROWS, _LOOKED_AT_CELLS // len(columns))
+    first = f"SELECT {', '.join(map(identifier, columns))} FROM {identifier(name)} LIMIT {rows}"
+    listed = f"unnest([{', '.join(cells)}]) AS value, unnest(range({len(cells)})) AS place"
+    return f"SELECT {listed} FROM ({first})", rows
+
+
+def _codes(name: str, whole: list[str], connection: Any) -> dict[str, tuple[str, ...]]:
+    cells, rows = _cells(name, whole, [f"{identifier(column)}::VARCHAR" for column in whole])
+    # The first rows of a longer table may hold only the first few years, say.
+    found = connection.sql(
+        f"""SELECT place, list(DISTINCT value) FILTER (value IS NOT NULL) FROM ({cells})
+        GROUP BY place HAVING count(DISTINCT value) BETWEEN 1 AND {MAX_CODES}
+        AND count(*) >= {ROWS_FOR_CODES} AND (count(*) < {rows} OR max(length(value)) = 1)"""
+    )
+    return {whole[place]: tuple(sorted(values, key=int)) for place, values in found.fetchall()}
 
 
 def _plain(kind: Any) -> str:
@@ -146,14 +185,12 @@ def _plain(kind: Any) -> str:
 def _commonest(
     name: str, texts: list[str], connection: Any
 ) -> dict[str, tuple[tuple[str, ...], bool]]:
-    rows = min(_LOOKED_AT_ROWS, _LOOKED_AT_CELLS // len(texts))
-    cut = (f"left({identifier(text)}::VARCHAR, {_LONGEST_VALUE + 1})" for text in texts)
-    cells = f"SELECT unnest([{', '.join(cut)}]) AS value, unnest(range({len(texts)})) AS place"
-    first_rows = f"SELECT {', '.join(map(identifier, texts))} FROM {identifier(name)} LIMIT {rows}"
+    cut = [f"left({identifier(text)}::VARCHAR, {_LONGEST_VALUE + 1})" for text in texts]
+    cells, rows = _cells(name, texts, cut)
     counted = connection.sql(
         f"""SELECT place, sum(n), count(value), min_by(value, (-n, value), {_KEPT_VALUES})
         FILTER (length(value) <= {_LONGEST_VALUE} AND NOT contains(value, chr(10)))
-        FROM (SELECT place, value, count(*) AS n FROM ({cells} FROM ({first_rows})) GROUP BY ALL)
+        FROM (SELECT place, value, count(*) AS n FROM ({cells}) GROUP BY ALL)
         GROUP BY place"""
     )
     return {

@@ -31,7 +31,7 @@ class Query:
     """Raises `ValueError` for anything but one SELECT."""
 
     def __init__(self, text: str, connection: Any) -> None:
-        written = connection.execute("SELECT json_serialize_sql(?)", [text]).fetchone()[0]
+        written = connection.execute("SELECT json_serialize_sql(?)", [text]).fetchall()[0][0]
         tree = json.loads(written)
         if tree["error"] and tree.get("error_type") == "parser":
             raise ValueError(f"Parser Error: {tree['error_message']}")

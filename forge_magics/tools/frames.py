@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import bisect
 import csv
+import datetime
 import io
 import math
 import reprlib
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from ..core.messages import Table
@@ -67,10 +69,10 @@ def outline(value: Any) -> str:
     if not is_frame(value):
         shape = " × ".join(map(str, value.shape))
         kind = "Array" if is_a(value, "numpy", "ndarray") else "Series"
-        return f"{kind} of {shape} values ({_plain(value.dtype)})"
+        return f"{kind} of {shape} values ({plain_type(value.dtype)})"
     head = _corner(value, 0)
     columns = [
-        f"{cell_text(n)} ({_plain(t)})" for n, t in zip(head.columns, head.dtypes, strict=True)
+        f"{cell_text(n)} ({plain_type(t)})" for n, t in zip(head.columns, head.dtypes, strict=True)
     ]
     if value.shape[1] > COLUMNS:
         columns.append(f"and {value.shape[1] - COLUMNS} more")
@@ -91,8 +93,17 @@ def table(value: Any, budget: int = BUDGET) -> Table:
         caption += f", cut to the first {count} rows"
     if math.prod(value.shape[1:]) > COLUMNS:
         caption += f", cut to the first {COLUMNS} columns"
-    texts = [[cell_text(cell, limit) for cell in row] for row in rows]
+    texts = [[cell_text(_tidy(cell) if budget else cell, limit) for cell in row] for row in rows]
     return Table(caption, [cell_text(name) for name in columns], texts)
+
+
+def _tidy(cell: Any) -> Any:
+    """A gap is an empty cell, and a date has no midnight."""
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, float) or is_a(cell, "numpy", "floating"):
+        return "" if math.isnan(cell) else cell
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.datetime) else cell
 
 
 def _length(rows: list[Any], limit: int) -> int:
@@ -116,9 +127,18 @@ def _cells(value: Any, count: int) -> tuple[list[Any], list[Any]]:
     return columns, rows
 
 
-def summary(value: Any, shown: Table, budget: int = BUDGET) -> str:
+def row_count(value: Any) -> str:
+    """What heads a result. Told its shape and types, a small model gives those as the answer."""
+    if is_a(value, "numpy", "ndarray") or math.prod(value.shape[1:]) > COLUMNS:
+        return outline(value)
+    return "1 row" if len(value) == 1 else f"{len(value)} rows"
+
+
+def summary(
+    value: Any, shown: Table, budget: int = BUDGET, heading: Callable[[Any], str] = outline
+) -> str:
     text = io.StringIO()
-    text.write(outline(value) + "\n")
+    text.write(heading(value) + "\n")
     csv.writer(text, lineterminator="\n").writerows(filter(None, [shown.columns, *shown.rows]))
     if len(shown.rows) < len(value):
         text.write(f"(cut: the first {len(shown.rows)} of {len(value)} rows)\n")
@@ -142,7 +162,7 @@ def _corner(value: Any, rows: int) -> Any:
     return head.iloc[:, :COLUMNS] if is_a(head, "pandas", "DataFrame") else head[:, :COLUMNS]
 
 
-def _plain(dtype: Any) -> str:
+def plain_type(dtype: Any) -> str:
     """One word for a type, the same in every library and version."""
     name = str(dtype).lower()
     if name.startswith("interval"):

@@ -10,7 +10,7 @@ import json
 import re
 import traceback
 from collections import deque
-from collections.abc import Iterator, Mapping, MappingView, Set
+from collections.abc import Callable, Iterator, Mapping, MappingView, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,24 +41,24 @@ def parts_of(value: Any) -> list[Any]:
     return parts if any(map(frames.is_tabular, parts)) else [value]
 
 
-def tell(value: Any, suffix: str = "", budget: int = frames.BUDGET) -> Told:
+def tell(
+    value: Any, budget: int = frames.BUDGET, heading: Callable[[Any], str] = frames.row_count
+) -> Told:
     table = None
     if figure_of(value) is not None or is_image(value):
         text = FIGURE_DRAWN
     elif len(parts := parts_of(value)) > 1:
-        told = [tell(part, budget=budget // len(parts)) for part in parts]
+        told = [tell(part, budget // len(parts), heading) for part in parts]
         text = "\n".join(each.text for each in told)
         table = next(each.table for each in told if each.table)
     elif frames.is_tabular(frame := parts[0]):
         table = frames.table(frame, budget)
-        text = frames.summary(frame, table, budget)
+        text = frames.summary(frame, table, budget, heading)
     else:
         plain = _Budget().plain(value, 0)
         as_json = isinstance(plain, dict | list)
         text = json.dumps(plain, ensure_ascii=False) if as_json else str(plain)
-    cut = len(text) > MAX_CHARACTERS
-    text = (shorten(text) + suffix).strip() or '""'
-    return Told(text, table, cut)
+    return Told(shorten(text).strip() or '""', table, len(text) > MAX_CHARACTERS)
 
 
 def public_fields(value: Any) -> dict[str, Any] | None:

@@ -19,12 +19,12 @@ from .approval import Approval
 from .arguments import invoke, validate
 from .awaiting import finished
 from .changes import FrameWatch
+from .columns import column_advice
 from .effects import Stopped
 from .figures import figure_of, figures_in, is_image, open_figures
 from .spec import ToolSpec
 from .toolbox import Toolbox
 
-SAVED_AS = "Saved as "
 _REFUSED = "The user did not allow this call. Do not try it again."
 
 Dispatch = Callable[[Callable[[], None]], None]
@@ -83,7 +83,9 @@ class Runner:
             fail(call, "interrupted", "The user interrupted this call.")
             raise
         except BaseException as error:
-            fail(call, "failed", results.describe_error(error), error)
+            fail(
+                call, "failed", results.describe_error(error) + column_advice(error, values), error
+            )
         else:
             call.status = "done"
             if call.images or any(figure not in figures_before for figure in open_figures()):
@@ -106,14 +108,15 @@ def _word_result(call: ToolCall, toolbox: Toolbox, watch: Watch) -> None:
     parts = results.parts_of(call.result)
     whole = toolbox.keep(call.result, toolbox.specs[call.name]._is_kept)
     call.handle = whole or next(filter(None, map(toolbox.keep, parts)), None)
-    suffix = f"\n{SAVED_AS}{call.handle}, which can be passed to a tool." if call.handle else ""
     try:
-        suffix += f"\n{results.FIGURE_DRAWN}" if call._drew and not figures_in(call.result) else ""
-        told = results.tell(call.result, suffix)
+        drawn = f"\n{results.FIGURE_DRAWN}" if call._drew and not figures_in(call.result) else ""
+        told = results.tell(call.result)
     except Exception as error:
         fail(call, "failed", f"The result can't be shown: {results.describe_error(error)}", error)
         return
-    call.told, call.table = told.text, told.table
+    # The name comes first, where it can't be taken for a table's last row.
+    name = f"{call.handle}: " if call.handle else ""
+    call.told, call.table = f"{name}{told.text}{drawn}", told.table
     if told.cut:
         watch.note(Kind.RESULT_CUT(name=call.name, limit=results.MAX_CHARACTERS))
 

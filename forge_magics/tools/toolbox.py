@@ -12,6 +12,7 @@ from ..core.notes import Kind, Note
 from ..errors import InputError
 from . import frames
 from .signature import innermost
+from .sketches import sketches_of
 from .sources import as_specs
 from .spec import ToolSpec
 from .vocabulary import Vocabulary, columns_of, vocabulary_of
@@ -61,6 +62,7 @@ class Toolbox:
         self.handles: dict[str, Any] = {}
         self.handles_given = 0
         self._vocabulary: Vocabulary | None = None
+        self._sketches: list[str] | None = None
 
     def fork(self) -> Toolbox:
         twin = copy.copy(self)
@@ -85,6 +87,11 @@ class Toolbox:
         if self._vocabulary is None:
             self._vocabulary = vocabulary_of(list(self.specs.values()), self._variables)
         return replace(self._vocabulary, columns=columns_of({**self._variables, **self.handles}))
+
+    def sketches(self) -> list[str]:
+        if self._sketches is None:
+            self._sketches = sketches_of(self.specs.values(), self._variables)
+        return self._sketches
 
     def _choices(self, kinds: tuple[type, ...]) -> dict[str, Any]:
         everything = {**self._variables, **self.handles}

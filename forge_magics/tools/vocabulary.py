@@ -112,11 +112,11 @@ def _labels(frame: Any, parameter: str) -> tuple[Any, ...]:
     column = _column(frame, parameter) if len(frame) <= MAX_ROWS else None
     if column is None:
         return ()
-    first = _distinct(column.head(_FIRST_LOOK))
+    first = distinct(column.head(_FIRST_LOOK))
     if all(type(value) is int for value in first):
-        keys = _distinct(column) if len(frame) <= _MAX_KEYS else []
+        keys = distinct(column) if len(frame) <= _MAX_KEYS else []
         return tuple(keys) if len(keys) == len(frame) else ()
-    values = _distinct(column) if len(first) <= MAX_VALUES else first
+    values = distinct(column) if len(first) <= MAX_VALUES else first
     are_short = all(isinstance(value, str) and len(value) <= _MAX_LENGTH for value in values)
     return tuple(values) if are_short and len(values) <= MAX_VALUES else ()
 
@@ -130,7 +130,7 @@ def _column(frame: Any, parameter: str) -> Any:
     return None
 
 
-def _distinct(column: Any) -> list[Any]:
+def distinct(column: Any) -> list[Any]:
     try:
         if is_a(column, "pandas", "Series"):
             return list(column.dropna().drop_duplicates().tolist())

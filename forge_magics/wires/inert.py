@@ -10,13 +10,20 @@ from typing import Any
 _BREAK = "\u200b"
 _TOKEN = r"[|｜][^\s<>]{1,40}>|/?s>|(?:start|end)_of_turn>|[be]os>"
 _MISTRAL = r"/?(?:INST|SYSTEM_PROMPT|TOOL_RESULTS|AVAILABLE_TOOLS)\]"
+_TAG = r"/?(?:tool_call|tool_response|think\w*|schema)>"
+_INSIDE_A_TAG = re.compile(rf"(?<=<)(?={_TAG})")
 _INSIDE_A_TOKEN = re.compile(rf"(?<=<)(?={_TOKEN})|(?<=\[)(?={_MISTRAL})")
-_BROKEN = re.compile(rf"(?:{_BREAK}|\\u200b)(?={_TOKEN}|{_MISTRAL})")
+_BROKEN = re.compile(rf"(?:{_BREAK}|\\u200b)(?={_TOKEN}|{_MISTRAL}|{_TAG})")
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def inert(value: Any) -> Any:
     return _each_text(value, _broken_up)
+
+
+def without_tags(text: str) -> str:
+    """For a prompt that we lay out ourselves, where no text may open a call or close a result."""
+    return _INSIDE_A_TAG.sub(_BREAK, _broken_up(text))
 
 
 def as_written(reply: Any) -> Any:

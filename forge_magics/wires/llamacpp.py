@@ -45,8 +45,17 @@ def _takes_tools(props: dict[str, Any]) -> bool | None:
     return False if {"chat_template", "default_generation_settings"} & props.keys() else None
 
 
+def adapters_in(listing: Any) -> tuple[str, ...]:
+    entries = listing if isinstance(listing, list) else []
+    return tuple(PureWindowsPath(entry.get("path") or "").name for entry in entries)
+
+
+def _lora(request: Request) -> dict[str, Any]:
+    return {} if request.adapter is None else {"lora": [{"id": request.adapter, "scale": 1}]}
+
+
 class RawPrompts:
-    """Requests on the text that the server's template makes of a chat."""
+    """Requests on our own text, or on what the server's template makes of a chat."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -57,33 +66,34 @@ class RawPrompts:
         shown = {name: chat[name] for name in ("model", *_CHAT_FIELDS) if name in chat}
         return str(self._transport.json("/apply-template", watch, shown, 60)["prompt"])
 
-    def read_ahead(self, chat: dict[str, Any], watch: Watch) -> None:
-        prompt = self._prompt(chat, watch).rpartition(chat["messages"][-1]["content"])[0]
+    def read_ahead(self, chat: dict[str, Any], request: Request, watch: Watch) -> None:
+        whole = request.prompt or self._prompt(chat, watch)
+        prompt = whole.rpartition(chat["messages"][-1]["content"])[0]
         pairs = zip(prompt, self._cached, strict=False)
         done = next((at for at, (a, b) in enumerate(pairs) if a != b), len(self._cached))
         while done < len(prompt):
             watch.stop.check()
             done += _SLICE_CHARACTERS
             body = {"model": chat["model"], "prompt": prompt[:done], "n_predict": 0}
-            self._transport.json("/completion", watch, body, 60)
+            self._transport.json("/completion", watch, body | _lora(request), 60)
             self._cached = prompt[:done]
 
     def go_on(
         self, chat: dict[str, Any], request: Request, watch: Watch, on_delta: OnDelta
     ) -> Reply:
-        """Continue `request.begun` after the prompt that the server makes of `chat`.
+        """Continue `request.prompt`, or `request.begun` after what the server makes of `chat`.
 
         The chat endpoint would do, but it refuses a grammar beside tools, and rewrites the start of
         a reply in ways that differ between builds.
         """
         timeout = request.settings.timeout
-        prompt = self._cached = self._prompt(chat, watch)
+        prompt = self._cached = request.prompt or self._prompt(chat, watch)
         body = {name: value for name, value in chat.items() if name not in _NOT_SAMPLING}
-        body |= {"prompt": f"{prompt}{request.begun}", "n_predict": body.pop("max_tokens")}
-        body["n_probs"] = request.top_tokens
+        body |= {"prompt": prompt + (request.begun or ""), "n_predict": body.pop("max_tokens")}
+        body |= {"n_probs": request.top_tokens, **_lora(request)}
         if body.pop("response_format", None) and request.schema:
             body["json_schema"] = request.schema
-        reply, text = Reply(chat | {"begun": request.begun}), []
+        reply, text = Reply(body if request.prompt else chat | {"begun": request.begun}), []
         finished = False
         for line in self._transport.lines("/completion", watch, body, timeout):
             field, _, data = line.strip().partition(":")

@@ -67,6 +67,10 @@ class OpenAIWire(Wire):
             return Capabilities(_file_name(self._model), tools=self._tools)
         name = _file_name(props.get("model_alias") or self._model)
         known = llamacpp.capabilities_in(props, name, self._parameters(watch))
+        if known.constrains:
+            with contextlib.suppress(ServerError):
+                listing = self.transport.json("/lora-adapters", watch)
+                known = replace(known, adapters=llamacpp.adapters_in(listing))
         return known if self._tools is None else replace(known, tools=self._tools)
 
     def _props(self, watch: Watch) -> Any:
@@ -94,7 +98,7 @@ class OpenAIWire(Wire):
 
     def _read_ahead(self, request: Request, watch: Watch) -> None:
         if self.capabilities(watch).continues:
-            self._raw.read_ahead(self._body(request), watch)
+            self._raw.read_ahead(self._body(request), request, watch)
 
     def _exchange(self, request: Request, watch: Watch, on_delta: OnDelta) -> Reply:
         body = self._body(request)
@@ -123,7 +127,7 @@ class OpenAIWire(Wire):
     ) -> Reply:
         reply = Reply(body)
         try:
-            if request.begun is not None:
+            if request.prompt or request.begun is not None:
                 return self._raw.go_on(body, request, watch, on_delta)
             self._read(reply, request, watch, on_delta)
         except (AttributeError, KeyError, TypeError):

@@ -188,7 +188,7 @@ class Transport:
         request = httpx.Request(
             "GET" if body is None else "POST",
             self._urls[path],
-            content=_encode(body) if isinstance(body, dict) else body,
+            content=_encode(body) if isinstance(body, dict | list) else body,
             headers=headers,
             extensions={"trace": connection.trace, "timeout": limits.as_dict()},
         )
@@ -217,7 +217,7 @@ class Transport:
             pause = min(pause * 2, 4)
 
 
-def _encode(body: dict[str, Any]) -> bytes:
+def _encode(body: dict[str, Any] | list[Any]) -> bytes:
     try:
         return json.dumps(body, allow_nan=False).encode()
     except (TypeError, ValueError) as error:

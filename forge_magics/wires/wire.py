@@ -44,6 +44,8 @@ class Capabilities:
     sees: bool | None = None
     # Whatever the server says that tells its weights from others of the same name.
     build: str = ""
+    # The file names of the LoRA adapters that it has loaded, in the order of their ids.
+    adapters: tuple[str, ...] = ()
 
 
 def writes_calls_as_text(template: str, shows_tools: bool, shows_calls: bool) -> bool:
@@ -58,6 +60,9 @@ class Request:
     schema: dict[str, Any] | None = None
     # The start of the reply, for the model to go on from. Only the rest comes back.
     begun: str | None = None
+    # The whole text to go on from, in place of what the server's template makes of `messages`.
+    prompt: str | None = None
+    adapter: int | None = None
     grammar: str | None = None
     top_tokens: int = 0
     stop: tuple[str, ...] = ()

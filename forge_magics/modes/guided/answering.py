@@ -9,7 +9,6 @@ from ...core.messages import Message, Step
 from ...core.notes import Kind
 from ...core.numbers import numbers_in
 from ...tools.omissions import names_left_out
-from ...tools.runner import SAVED_AS
 from ...wires.wire import Request
 from ..asking import Ask, Line
 from ..typed import typed_step
@@ -133,5 +132,5 @@ def _stated(fact: Fact) -> str:
 
 def _rows(fact: Fact) -> tuple[str, str]:
     """A table's first line, and the rest."""
-    header, _, rows = fact.values.partition(f"\n{SAVED_AS}{fact.known.handle}")[0].partition("\n")
+    header, _, rows = fact.values.partition("\n")
     return header, rows

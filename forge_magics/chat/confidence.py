@@ -1,0 +1,21 @@
+"""How likely a turn of the adapter is to be right, from what can be seen of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+# A logistic fit on the tuning tasks, by benchmarks/confidence.py. A new adapter needs a new one.
+WEIGHTS = (1.14, 0.48, -0.19, -2.68)
+THRESHOLD = 0.63
+_LEAST_PROBABILITY = 1e-4
+
+
+def signs(probabilities: Sequence[float], has_failed: bool, is_warned: bool) -> list[float]:
+    """`probabilities` are the steps', and `is_warned` is what the checks of the answer found."""
+    likelihood = math.log(max(math.prod(probabilities), _LEAST_PROBABILITY))
+    return [1, likelihood, has_failed, is_warned]
+
+
+def confidence(seen: Sequence[float], weights: Sequence[float] = WEIGHTS) -> float:
+    return 1 / (1 + math.exp(-sum(a * b for a, b in zip(seen, weights, strict=True))))
