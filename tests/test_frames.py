@@ -112,7 +112,7 @@ def test_odd_frames_are_summarized():
     assert told(grouped).splitlines()[1:] == ["a,b,c", "1,x,1234567.89"]
     assert told(pd.DataFrame([[1, None]], columns=["a", "a"])).endswith("a,a\n1,")
     assert told(pd.DataFrame()) == "0 rows"
-    assert "0 rows × 0 columns" in told(pl.DataFrame())
+    assert told(pl.DataFrame()) == "0 rows"
     assert told(pd.Series({2019: 10})).endswith("2019,10")
     assert told([Figure(), {"slope": 2}]).endswith('user.", {"slope": 2}]')
     assert told(np.array([1.5, 2])).endswith("1.5\n2")
