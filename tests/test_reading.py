@@ -462,6 +462,12 @@ def test_a_result_looks_as_it_was_asked_for(turn):
     assert made.table.rows == [["1", "2024-06-21", "1.5", "é, a", ""]]
 
 
+def test_a_heading_has_no_quotes_round_a_columns_name(turn):
+    query = """SELECT avg("x"), sum("net kg" * "x"), count(*) FILTER ("k" = '"a"') FROM t"""
+    [made] = turn(query, t=csv("k,net kg,x / a,2,3")).calls
+    assert made.table.columns == ["avg(x)", "sum(net kg * x)", """count(*) FILTER (k = '"a"')"""]
+
+
 @pytest.mark.parametrize(
     ("query", "cause"),
     [

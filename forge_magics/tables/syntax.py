@@ -13,6 +13,7 @@ import duckdb
 
 Node = dict[str, Any]
 _SIDES = ("left", "right", "input", "lower", "upper")
+_QUOTED_NAME = re.compile(r'^"(.*)"', re.DOTALL)
 _AFTER_SELECT = {"from", "where", "group", "having", "order", "limit", "offset", "qualify", ";"}
 _CLAUSES = {"select", "join", "union", *_AFTER_SELECT} - {";", "offset"}
 _BEFORE_NO_CLAUSE = ("left", "right", "inner", "outer", "natural", "distinct", "within", ",", ".")
@@ -54,7 +55,7 @@ class Query:
         self._root: Node = tree["statements"][0]["node"]
 
     def headings(self, names: list[str]) -> list[str]:
-        """DuckDB's names for its columns, but an expression as it is written."""
+        """DuckDB's names for its columns, but an expression as it is written, less its quotes."""
         items, written = self._root.get("select_list", []), _selected(self._text)
         is_plain = not any(
             node.get("class") == "STAR" and node["columns"] for node in _nodes(items)
@@ -169,7 +170,7 @@ def _selected(text: str) -> list[str]:
         elif not word.startswith(("--", "/*")) and (
             items != [""] or word not in ("distinct", "all")
         ):
-            items[-1] += token
+            items[-1] += _QUOTED_NAME.sub(lambda it: it[1].replace('""', '"'), token)
         depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
     return [" ".join(item.split()) for item in items]
 
