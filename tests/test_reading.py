@@ -463,9 +463,9 @@ def test_a_result_looks_as_it_was_asked_for(turn):
 
 
 def test_a_heading_has_no_quotes_round_a_columns_name(turn):
-    query = """SELECT avg("x"), sum("net kg" * "x"), count(*) FILTER ("k" = '"a"') FROM t"""
+    query = """SELECT avg("x"), sum("net kg" * "x"), min("k" || '"b"') FROM t"""
     [made] = turn(query, t=csv("k,net kg,x / a,2,3")).calls
-    assert made.table.columns == ["avg(x)", "sum(net kg * x)", """count(*) FILTER (k = '"a"')"""]
+    assert made.table.columns == ["avg(x)", "sum(net kg * x)", """min(k || '"b"')"""]
 
 
 @pytest.mark.parametrize(
