@@ -25,7 +25,7 @@ from forge_magics.tools.toolbox import Toolbox
 
 from .invented import frames_of
 from .notebooks import Conversation, Notebook
-from .slips import call_slips, query_slip
+from .slips import call_slips, mistaken_functions, query_slip, skipped_look_ups
 
 # The key that marks a reply which the model is taught to write.
 TAUGHT = "taught"
@@ -38,6 +38,7 @@ _TYPES = {
     "datetime": datetime.datetime,
 }
 _FAILING = ("X", "Y", "Q!")
+_TEXT_OR_BRACKETED = re.compile(r"""'[^']*'|"[^"]*"|(?<=\()\w+(?![\w.(])""")
 
 
 class Stage:
@@ -89,11 +90,9 @@ class Stage:
             texts = [text]
             while lines[0][0] == "+":
                 texts.append(take()[1])
-            calls = (
-                [ToolCall("sql", {"query": text})] if mark[0] in "QY" else [*map(self._read, texts)]
-            )
+            calls = [*map(self._query if mark[0] in "QY" else self._read, texts)]
             if mark in ("C", "Q") and len(calls) == 1 and self._rng.random() < slips:
-                self._slip_before(calls[0])
+                self._slip_before(calls[0], lines)
             self.messages.append(Step(calls=calls).message | {TAUGHT: mark not in ("X", "Y")})
             for call in calls:
                 is_written = call.name != "chart" and mark[0] not in "QY"
@@ -109,18 +108,22 @@ class Stage:
         Runner().run(call, self.toolbox, Watch())
         self.messages.append(tool_message(call, call.told))
 
-    def _slip_before(self, right: ToolCall) -> None:
+    def _slip_before(self, right: ToolCall, ahead: list[tuple[str, str]]) -> None:
         question = [it["content"] for it in self.messages if it["role"] == "user"][-1]
         if right.name == "sql":
             found = [(query_slip(right.arguments["query"], question, self.sources, self._rng), "")]
         else:
             found = list(call_slips(right, question, self.frames, self._rng))
+            if [mark for mark, _ in ahead[:2]] == ["R", "C"]:
+                found += skipped_look_ups(right, ahead[0][1], self._read(ahead[1][1]), question)
+            if not found and not self.tables and self._rng.random() < 0.5:
+                found += mistaken_functions(right, self.toolbox.specs.values())
         if not found:
             return
         (slip, key), toolbox = self._rng.choice(found), self.toolbox.fork()
         self._next_result = f"raise KeyError({key!r})"
         Runner().run(slip, toolbox, Watch())
-        if slip.error:
+        if slip.error and (slip.name == right.name or slip.status == "failed"):
             self.messages += [
                 Step(calls=[slip]).message | {TAUGHT: False},
                 tool_message(slip, slip.told),
@@ -147,6 +150,12 @@ class Stage:
             return str(self._row_count) if column == "n" else self._rows[int(row or 0)][int(column)]
         except IndexError:
             raise ValueError(f"the last query has no cell {slot[0]}") from None
+
+    def _query(self, text: str) -> ToolCall:
+        """A bracket would share a token with the column after it, and then it is badly copied."""
+        columns = {column for table in self.sources.values() for column in table}
+        query = _TEXT_OR_BRACKETED.sub(lambda it: f'"{it[0]}"' if it[0] in columns else it[0], text)
+        return ToolCall("sql", {"query": query})
 
     def _read(self, text: str) -> ToolCall:
         node = ast.parse(text, mode="eval").body

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
+from forge_magics import ToolSpec
 from forge_magics.core.messages import ToolCall
 
 Frames = Mapping[str, pd.DataFrame]
@@ -52,6 +53,25 @@ def call_slips(
         for other in frames if is_column else ():
             if value not in frames[other]:
                 yield ToolCall(call.name, {**call.arguments, passed[0]: other}), value
+
+
+def mistaken_functions(call: ToolCall, specs: Iterable[ToolSpec]) -> Iterator[tuple[ToolCall, str]]:
+    """The call's first value, given to a function that looks up another kind of thing."""
+    value = next(iter(call.arguments.values()), None)
+    for spec in specs if isinstance(value, str) else ():
+        needed = spec.parameters.get("required", [])
+        if len(needed) == 1 and spec.name != call.name and needed[0] not in call.arguments:
+            yield ToolCall(spec.name, {needed[0]: value}), str(value)
+
+
+def skipped_look_ups(
+    look_up: ToolCall, result: str, then: ToolCall, question: str
+) -> Iterator[tuple[ToolCall, str]]:
+    """A chain's second call, with what should have been looked up in place of what was found."""
+    given = next(iter(look_up.arguments.values()), None)
+    for key, value in then.arguments.items() if isinstance(given, str) else ():
+        if isinstance(value, str) and value in result and value.lower() not in question.lower():
+            yield ToolCall(then.name, {**then.arguments, key: given}), str(given)
 
 
 def _categories(frame: pd.DataFrame) -> set[str]:
