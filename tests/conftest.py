@@ -89,6 +89,25 @@ def kernel(new_kernel, server):
     return started
 
 
+@pytest.fixture
+def answering(monkeypatch):
+    """The user types this at every question, or with None can't be asked. Gives the questions."""
+
+    def start(answer):
+        questions = []
+
+        def reply(question):
+            questions.append(question)
+            if answer is None:
+                raise EOFError
+            return answer
+
+        monkeypatch.setattr("builtins.input", reply)
+        return questions
+
+    return start
+
+
 @functools.cache
 def _refusal(model):
     try:

@@ -34,7 +34,7 @@ class Store:
 
 
 @pytest.fixture
-def act(nb, server, monkeypatch, tmp_path):
+def act(nb, server, answering, monkeypatch, tmp_path):
     Path("own_helpers.py").write_text(HELPERS)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "own_helpers", raising=False)
@@ -43,15 +43,7 @@ def act(nb, server, monkeypatch, tmp_path):
     nb.run(SETUP)
 
     def run(source, answer="no", options="", **arguments):
-        questions = []
-
-        def reply(question):
-            questions.append(question)
-            if answer is None:
-                raise EOFError
-            return answer
-
-        monkeypatch.setattr("builtins.input", reply)
+        questions = answering(answer)
         nb.run(source)
         server.replies[:] = [call("act", **arguments), "Done."]
         return questions, nb.attempt(f"%%chat --new --tools act --into turn {options}\nGo")

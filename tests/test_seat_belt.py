@@ -18,22 +18,14 @@ def tell(url): urllib.request.urlopen(url + "/v1/chat/completions", b"{}")
 
 
 @pytest.fixture
-def run(nb, server, monkeypatch, tmp_path):
+def run(nb, server, answering, monkeypatch, tmp_path):
     Path("kept.txt").write_text("mine")
     Path("belt_helpers.py").write_text(HELPERS)
     monkeypatch.syspath_prepend(tmp_path)
     nb.run("import belt_helpers as h, tempfile, os, matplotlib.pyplot as plt, pandas as pd")
 
     def run_tool(source, answer, options=""):
-        questions = []
-
-        def reply(question):
-            questions.append(question)
-            if answer is None:
-                raise EOFError
-            return answer
-
-        monkeypatch.setattr("builtins.input", reply)
+        questions = answering(answer)
         nb.run(source)
         server.will(call("act"), "Done.")
         return questions, nb.attempt(f"%%chat --tools act --into turn {options}\nGo")

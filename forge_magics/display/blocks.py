@@ -14,8 +14,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from ..core.messages import TableRead
 from ..core.notes import Note, NoteKind
+from ..core.table_read import TableRead
 
 RULE = "1px solid rgba(128,128,128,0.35)"
 TINT = "rgba(128,128,128,0.09)"

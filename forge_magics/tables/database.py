@@ -16,8 +16,8 @@ import duckdb
 
 from ..core.libraries import is_a, is_frame
 from ..core.mentions import Text
-from ..core.messages import Caution
 from ..core.notes import Note, NoteKind
+from ..core.table_read import Caution
 from ..errors import InputError
 from ..safety.marks import tool
 from ..tools.spec import ToolSpec

@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 
 from ..core.mentions import Text, folded
-from ..core.messages import TableRead
+from ..core.table_read import TableRead
 from ..tools.sketches import MAX_CODES, ROWS_FOR_CODES, column_sketch
 from .syntax import identifier, literal
 

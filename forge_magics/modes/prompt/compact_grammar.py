@@ -62,7 +62,8 @@ def _call(tool: ToolSpec, query_tool: str | None) -> str:
     if tool.parameters.get("additionalProperties"):
         optional.append("keyword value")
     one = f"({' | '.join(optional)})"
-    before, after = (f'({one} ", ")*', f'(", " {one})*') if optional else ("", "")
+    times = "*" if tool.parameters.get("additionalProperties") else f"{{0,{len(optional)}}}"
+    before, after = (f'({one} ", "){times}', f'(", " {one}){times}') if optional else ("", "")
     if needed:
         arguments = before + ' ", " '.join(f" {each} {after}" for each in needed)
     else:

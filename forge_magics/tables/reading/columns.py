@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ...core.messages import Caution
+from ...core.table_read import Caution
 from ...errors import InputError
 from ..engine import Engine
 from ..syntax import identifier, literal

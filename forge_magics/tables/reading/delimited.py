@@ -11,7 +11,7 @@ from typing import TextIO
 
 import duckdb
 
-from ...core.messages import Caution
+from ...core.table_read import Caution
 from ...errors import InputError
 from ..engine import Engine
 from ..syntax import identifier, literal

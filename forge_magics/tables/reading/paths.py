@@ -14,7 +14,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from ...core.messages import Caution
+from ...core.table_read import Caution
 from ...errors import InputError
 from ..engine import Engine
 from ..opening import table_name
