@@ -28,7 +28,7 @@ _FOLLOWS_ANOTHER, _FAILS_AGAIN, _ENDS_AT_ITS_CALL, _SLIPS = 0.2, 0.15, 0.75, 0.1
 # A table of dozens of rows takes the time of six conversations, and teaches no more than one.
 _LONG_RESULT, _LONG_ONES_KEPT = 420, 0.15
 # An answer can be put many ways. What counts in it is what it copies from the results.
-_WEIGHT_OF_WORDING = 0.12
+_WEIGHT_OF_WORDING = 0.2
 _IS_CUT = "is cut"
 
 

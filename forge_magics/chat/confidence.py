@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from ..core.messages import Step
 
 # A logistic fit on the tuning tasks, by benchmarks/confidence.py. A new adapter needs a new one.
-WEIGHTS = (1.66, 0.75, 0.41, -1.58)
-THRESHOLD = 0.74
+WEIGHTS = (1.25, 1.04, -0.46, -1.36)
+THRESHOLD = 0.64
 _LEAST_PROBABILITY = 1e-4
 
 
