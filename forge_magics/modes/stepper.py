@@ -52,11 +52,8 @@ class Stepper:
                 raise _no_native_mode(str(refusal)) from None
             mode = self._fall_back(str(refusal), watch)
             step = _fitted(situation, mode, channel)
-        if (
-            situation.settings.mode == "auto"
-            and (situation.tools or (channel.capabilities.tools and channel.adapter is None))
-            and not situation.labels
-        ):
+        is_proven = (situation.tools or channel.capabilities.tools) and not situation.labels
+        if situation.settings.mode == "auto" and mode == "native" and is_proven:
             self.auto_mode = mode
         step.mode, step.model, step.exchanges = mode, channel.capabilities.model, channel.exchanges
         _give_ids(step, situation)

@@ -13,6 +13,7 @@ from ...tools.schema import Schema, alternatives
 from ...tools.spec import ToolSpec
 from ..transcript import as_json
 from .compact_text import CALL, CALLED, QUERY_OPENINGS
+from .ordering import in_order
 
 MAX_CALLS = 8
 _RULES = r"""
@@ -48,7 +49,6 @@ def grammar(tools: list[ToolSpec], query_tool: str | None, must_call: bool) -> s
 
 
 def _call(tool: ToolSpec, query_tool: str | None) -> str:
-    """The required arguments in order, with optional ones before or after any of them."""
     if tool.name == query_tool:
         return f"({' | '.join(map(as_json, QUERY_OPENINGS))}) query"
     needed, optional = [], []
@@ -59,15 +59,9 @@ def _call(tool: ToolSpec, query_tool: str | None) -> str:
             needed.append(f"{as_json(name + '=')} {value}")
         else:
             optional.append(f"{as_json(name + '=')} ({value} | null)")
-    if tool.parameters.get("additionalProperties"):
+    if is_open := bool(tool.parameters.get("additionalProperties")):
         optional.append("keyword value")
-    one = f"({' | '.join(optional)})"
-    times = "*" if tool.parameters.get("additionalProperties") else f"{{0,{len(optional)}}}"
-    before, after = (f'({one} ", "){times}', f'(", " {one}){times}') if optional else ("", "")
-    if needed:
-        arguments = before + ' ", " '.join(f" {each} {after}" for each in needed)
-    else:
-        arguments = f"({one} {after})?" if optional else ""
+    arguments = in_order(needed, optional, '", "', is_open)
     return f'{as_json(tool.name + "(")} {arguments} ")"'
 
 

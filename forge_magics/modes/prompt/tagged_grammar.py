@@ -9,6 +9,7 @@ from ...models.families import CallFormat
 from ...tools.schema import Schema, alternatives
 from ...tools.spec import ToolSpec
 from ..transcript import as_json
+from .ordering import in_order
 
 MAX_CALLS = 8
 _RULES = r"""
@@ -42,7 +43,6 @@ def _call(tool: ToolSpec) -> str:
 
 
 def _object(schema: Schema) -> str:
-    """The required members in order, with optional ones before or after any of them."""
     required = schema.get("required", [])
     needed, optional = [], []
     for name, inner in schema["properties"].items():
@@ -51,16 +51,9 @@ def _object(schema: Schema) -> str:
             needed.append(member + _value(inner))
         else:
             optional.append(f"{member}({_value(inner)} | null)")
-    if schema.get("additionalProperties"):
+    if is_open := bool(schema.get("additionalProperties")):
         optional.append('string ": " value')
-    if not optional:
-        return f'"{{" {" comma ".join(needed)} "}}"'
-    one, times = f"({' | '.join(optional)})", f"{{0,{len(optional)}}}"
-    times = "*" if schema.get("additionalProperties") else times
-    if not needed:
-        return f'"{{" ({one} (comma {one}){times})? "}}"'
-    inner = " comma ".join(f"{member} (comma {one}){times}" for member in needed)
-    return f'"{{" ({one} comma){times} {inner} "}}"'
+    return f'"{{" {in_order(needed, optional, "comma", is_open)} "}}"'
 
 
 def _value(schema: Any) -> str:
