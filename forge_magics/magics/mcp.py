@@ -16,8 +16,8 @@ from ..errors import InputError, ServerError
 from ..tools.mcp.config import Address, addresses_in
 from ..wires.transport import parse_url
 from .notebook import Notebook
+from .options import MCP_TIMEOUT
 
-_SECONDS = 60
 _NOISY = "It also printed text that is no MCP message on its standard output, which was ignored."
 
 
@@ -34,7 +34,7 @@ def run(notebook: Notebook, arguments: Namespace) -> None:
         raise InputError("--timeout must be a positive number up to a million.")
     if not all(map(importlib.util.find_spec, ("mcp", "httpx2", "json5", "dotenv"))):
         raise InputError("MCP needs Python 3.11 and its extra: pip install '.[mcp]', in the clone.")
-    timeout = arguments.timeout or _SECONDS
+    timeout = arguments.timeout or MCP_TIMEOUT
     if word.lower().endswith((".json", ".jsonc")) and not is_located:
         return _from_file(notebook, Path(word).expanduser(), timeout)
     _connect(notebook, word, _address(arguments), timeout)

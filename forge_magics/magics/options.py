@@ -13,6 +13,8 @@ from ..backends.registry import BACKENDS
 from ..core.settings import MAX_STEPS, MAX_TOKENS, MODES, TIMEOUT
 from ..errors import InputError
 
+MCP_TIMEOUT = 60
+
 
 def _flag(help_text: str, **extra: Any) -> dict[str, Any]:
     return {"action": "store_true", "help": help_text, **extra}
@@ -54,7 +56,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--server": _value("NAME", "Use the server with this name."),
     "--max-steps": _value("N", f"Steps with calls in a turn (default {MAX_STEPS}).", type=int),
     "--max-tokens": _value("N", f"Tokens in one reply (default {MAX_TOKENS}).", type=int),
-    "--timeout": _value("S", f"Seconds for one reply (default {TIMEOUT:g}; MCP 60).", type=float),
+    "--timeout": _value("S", f"Seconds for one reply (default {TIMEOUT:g}).", type=float),
     "--temperature": _value("T", "Sampling temperature.", type=float),
     "--seed": _value("N", "Sampling seed.", type=int),
     "--option": _value(
@@ -99,6 +101,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--checkpoint": _value("FILE", "Keep finished rows here, and resume from it."),
     "--concurrency": _value("N", "Rows at once (default: the server's slots).", type=int),
 }
+_HELP_FOR_ONE_MAGIC = {
+    ("forge_mcp", "--timeout"): f"Seconds for the start and for each call (default {MCP_TIMEOUT})."
+}
 _MODEL = "--think --no-think --max-steps --max-tokens --timeout --temperature --seed --option"
 _TURN = f"--into --tools --no-tools --system --confirm --yes --server --mode {_MODEL}"
 _INSERTS = "{{name}} inserts a notebook variable, and \\{{ is a literal."
@@ -121,8 +126,7 @@ MAGICS: dict[str, tuple[str, str]] = {
     ),
     "%forge_mcp": (
         "Start an MCP server or attach to one, and offer its tools. Alone, show the servers.\n\n"
-        "NAME -- COMMAND... starts one, NAME --url URL attaches, and FILE.json reads mcpServers.\n"
-        "Here the timeout is for the start and for each call, and defaults to 60.",
+        "NAME -- COMMAND... starts one, NAME --url URL attaches, and FILE.json reads mcpServers.",
         "server_name stopped --url --api-key-env --timeout",
     ),
     "%forge_tools": ("List the functions that are tools, and why any other is not.", "tool"),
@@ -180,7 +184,7 @@ def help_page(magic: str) -> str:
         option = _OPTIONS[name]
         value = option.get("metavar") or "|".join(option.get("choices", ()))
         usage = f"{name} {value}".strip() if name.startswith("-") else value
-        rows.append(f"  {usage:<28}{option['help']}")
+        rows.append(f"  {usage:<28}{_HELP_FOR_ONE_MAGIC.get((magic, name), option['help'])}")
     return "\n".join([MAGICS[spelled(magic)][0], "", *rows])
 
 
