@@ -73,6 +73,17 @@ def test_a_mistake_is_kept_with_its_error_and_a_right_call_is_not(tmp_path, serv
     assert not list(faults(lesson))
 
 
+@pytest.mark.parametrize(("column", "is_mistaken"), [("km", False), ('"km"', False), ("id", True)])
+def test_quotes_round_a_column_are_no_mistake(tmp_path, server, column, is_mistaken):
+    server.pages["/props"] = {"chat_template_caps": {"supports_tool_calls": True}}
+    server.pages["/lora-adapters"] = [[{"path": str(adapter.FILE)}]]
+    turn = "U: how far?\nQ: SELECT avg(km) FROM legs\nA: {0} km."
+    [book] = written(tmp_path, f"=== one\ntable legs: id=id; km=4..60\n---\n{turn}")
+    server.will(f"<tool_call> SELECT avg({column}) FROM legs</tool_call>")
+    found = lessons(book, OpenAIClient("m", server.url), random.Random(0))
+    assert bool(found.conversations) == is_mistaken
+
+
 @pytest.mark.slow
 def test_the_data_is_sound_and_holds_no_benchmark_task(tmp_path):
     from training.overlap import overlaps

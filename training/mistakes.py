@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import random
+import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -42,10 +43,17 @@ def mended(conversation: Conversation, stage: Stage, client: Client) -> Conversa
         settings = ask.settings.but(max_tokens=128)
         step = client._step(replace(ask, messages=ask.messages[:at], settings=settings), Watch())
         wanted = [ToolCall(**call["function"]) for call in ask.messages[at]["tool_calls"]]
-        if [replace(call, id="") for call in step.calls] != wanted:
+        if [*map(_gist, step.calls)] != [*map(_gist, wanted)]:
             failure = _failure(step.calls[0], stage) if len(step.calls) == 1 else ()
             return replace(conversation, lines=(*lines[:place], *failure, *lines[place:]))
     return None
+
+
+def _gist(call: ToolCall) -> ToolCall:
+    """A query is the same with or without quotes round a plain name."""
+    if call.name != "sql":
+        return ToolCall(call.name, call.arguments)
+    return ToolCall("sql", {"query": re.sub(r'"(\w+)"', r"\1", call.arguments["query"])})
 
 
 def _failure(call: ToolCall, stage: Stage) -> tuple[tuple[str, str], ...]:

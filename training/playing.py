@@ -23,9 +23,9 @@ from forge_magics.tables.database import Tables
 from forge_magics.tools.runner import Runner
 from forge_magics.tools.toolbox import Toolbox
 
+from . import slips
 from .invented import frames_of
 from .notebooks import Conversation, Notebook
-from .slips import call_slips, mistaken_functions, query_slip, skipped_look_ups
 
 # The key that marks a reply which the model is taught to write.
 TAUGHT = "taught"
@@ -65,7 +65,7 @@ class Stage:
         tools, sketches = self.toolbox.offer().tools, self.toolbox.sketches
         return Situation(self.messages, Settings(), tools, sketches=sketches, tables=self.tables)
 
-    def play(self, conversation: Conversation, slips: float = 0) -> None:
+    def play(self, conversation: Conversation, slipping: float = 0) -> None:
         """Add to `messages`, with a failed try before that share of the calls.
 
         Raises `ValueError` for whatever doesn't go as it is written.
@@ -91,7 +91,7 @@ class Stage:
             while lines[0][0] == "+":
                 texts.append(take()[1])
             calls = [*map(self._query if mark[0] in "QY" else self._read, texts)]
-            if mark in ("C", "Q") and len(calls) == 1 and self._rng.random() < slips:
+            if mark in ("C", "Q") and len(calls) == 1 and self._rng.random() < slipping:
                 self._slip_before(calls[0], lines)
             self.messages.append(Step(calls=calls).message | {TAUGHT: mark not in ("X", "Y")})
             for call in calls:
@@ -111,13 +111,13 @@ class Stage:
     def _slip_before(self, right: ToolCall, ahead: list[tuple[str, str]]) -> None:
         question = [it["content"] for it in self.messages if it["role"] == "user"][-1]
         if right.name == "sql":
-            found = [(query_slip(right.arguments["query"], question, self.sources, self._rng), "")]
+            query = right.arguments["query"]
+            found = [(slips.of_query(query, question, self.sources, self._rng), "")]
         else:
-            found = list(call_slips(right, question, self.frames, self._rng))
-            if [mark for mark, _ in ahead[:2]] == ["R", "C"]:
-                found += skipped_look_ups(right, ahead[0][1], self._read(ahead[1][1]), question)
-            if not found and not self.tables and self._rng.random() < 0.5:
-                found += mistaken_functions(right, self.toolbox.specs.values())
+            goes_on = [mark for mark, _ in ahead[:2]] == ["R", "C"]
+            chain = (ahead[0][1], self._read(ahead[1][1])) if goes_on else None
+            others = () if self.tables else self.toolbox.specs.values()
+            found = slips.of_call(right, question, self.frames, others, chain, self._rng)
         if not found:
             return
         (slip, key), toolbox = self._rng.choice(found), self.toolbox.fork()

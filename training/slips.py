@@ -15,6 +15,8 @@ from forge_magics import ToolSpec
 from forge_magics.core.messages import ToolCall
 
 Frames = Mapping[str, pd.DataFrame]
+# Nearly every call has such a slip, which would crowd out the other kinds.
+_MISTAKES_THE_FUNCTION = 0.5
 _QUERY_SLIPS = (
     (r"\byear\(([\w\".]+)\)(?= (=|>|<|BETWEEN))", r"\1"),
     (r"\b((?i:year|yr))(?= (=|>|<|BETWEEN))", r"year(\1)"),
@@ -27,7 +29,23 @@ _QUERY_SLIPS = (
 )
 
 
-def query_slip(query: str, question: str, tables: Frames, rng: random.Random) -> ToolCall:
+def of_call(
+    call: ToolCall,
+    question: str,
+    frames: Frames,
+    specs: Iterable[ToolSpec],
+    chain: tuple[str, ToolCall] | None,
+    rng: random.Random,
+) -> list[tuple[ToolCall, str]]:
+    """Each with the key that its function would miss. `chain` is its result and the next call."""
+    found = list(_misnamings(call, question, frames, rng))
+    found += _skipped_look_ups(call, *chain, question) if chain else ()
+    if not found and rng.random() < _MISTAKES_THE_FUNCTION:
+        found += _mistaken_functions(call, specs)
+    return found
+
+
+def of_query(query: str, question: str, tables: Frames, rng: random.Random) -> ToolCall:
     slips = [re.sub(pattern, slip, query, count=1) for pattern, slip in _QUERY_SLIPS]
     names = [it for table in tables.values() for it in table if re.search(_whole(it), query)]
     values = re.findall(r"= '([^']*[A-Za-z][^']*)'", query)
@@ -36,10 +54,10 @@ def query_slip(query: str, question: str, tables: Frames, rng: random.Random) ->
     return ToolCall("sql", {"query": rng.choice([it for it in slips if it != query] or [query])})
 
 
-def call_slips(
+def _misnamings(
     call: ToolCall, question: str, frames: Frames, rng: random.Random
 ) -> Iterator[tuple[ToolCall, str]]:
-    """Each with the key that its function would miss: another frame, column or category."""
+    """The call with another frame, column or category."""
     texts = {key: value for key, value in call.arguments.items() if isinstance(value, str)}
     passed = [key for key, value in texts.items() if value in frames]
     for key, value in texts.items():
@@ -55,7 +73,9 @@ def call_slips(
                 yield ToolCall(call.name, {**call.arguments, passed[0]: other}), value
 
 
-def mistaken_functions(call: ToolCall, specs: Iterable[ToolSpec]) -> Iterator[tuple[ToolCall, str]]:
+def _mistaken_functions(
+    call: ToolCall, specs: Iterable[ToolSpec]
+) -> Iterator[tuple[ToolCall, str]]:
     """The call's first value, given to a function that looks up another kind of thing."""
     value = next(iter(call.arguments.values()), None)
     for spec in specs if isinstance(value, str) else ():
@@ -64,7 +84,7 @@ def mistaken_functions(call: ToolCall, specs: Iterable[ToolSpec]) -> Iterator[tu
             yield ToolCall(spec.name, {needed[0]: value}), str(value)
 
 
-def skipped_look_ups(
+def _skipped_look_ups(
     look_up: ToolCall, result: str, then: ToolCall, question: str
 ) -> Iterator[tuple[ToolCall, str]]:
     """A chain's second call, with what should have been looked up in place of what was found."""
