@@ -156,6 +156,7 @@ def test_ollama_is_stopped_only_by_who_started_it(bare, tiny_gguf, tmp_path, mon
     assert eventually(lambda: not is_running(pid))
 
 
+@pytest.mark.slow
 def test_transformers_takes_a_loaded_model(bare, server):
     require_transformers()
     served(TINY)

@@ -46,6 +46,7 @@ def nbval(*paths):
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_the_tutorials_pass_strict_nbval_with_no_model(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     folder = shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")

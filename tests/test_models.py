@@ -158,6 +158,7 @@ def test_aids_are_passed_over_and_a_quant_may_have_a_hyphen(hub):
         assert weights.resolve(model, Watch()).name == "m-UD-Q4_K_XL.gguf"
 
 
+@pytest.mark.slow
 def test_a_model_in_the_hubs_cache_opens_offline(hub, monkeypatch):
     hub.repositories["org/m"] = {"m-Q8_0.gguf": b"weights"}
     weights.resolve("org/m", Watch())
